@@ -1,0 +1,5 @@
+//! The `microbayes` command.
+
+fn main() -> std::process::ExitCode {
+    microbayes_cli::main()
+}

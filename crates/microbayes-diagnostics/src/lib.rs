@@ -1,0 +1,1 @@
+//! Chain diagnostics for draws from any sampler.

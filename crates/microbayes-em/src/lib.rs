@@ -1,0 +1,1 @@
+//! EM and the evidence lower bound.

@@ -1,0 +1,1 @@
+//! Reads sensor logs and sampler draws.

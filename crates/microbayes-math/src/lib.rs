@@ -1,0 +1,9 @@
+//! The numerics under `microbayes`: no heap, no panic, and the same bits on every chip.
+#![no_std]
+
+mod compensated;
+pub mod packed;
+mod real;
+
+pub use compensated::Compensated;
+pub use real::Real;

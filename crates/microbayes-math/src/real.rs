@@ -1,0 +1,230 @@
+//! `f32` and `f64` behind one trait, with the same bits on every target.
+//!
+//! Every call into `libm` is here. The platform's own maths library is never used: it differs
+//! from chip to chip in the last bit.
+
+use core::fmt::{Display, LowerExp};
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use libm::Libm;
+
+use crate::packed::Element;
+
+/// Declares one-argument functions of [`Real`], or implements them through `libm`.
+macro_rules! functions {
+    (declare $($name:ident $libm:ident $doc:literal,)+) => {
+        $(#[doc = $doc] #[must_use] fn $name(self) -> Self;)*
+    };
+    (implement $($name:ident $libm:ident $doc:literal,)+) => {
+        $(#[inline] fn $name(self) -> Self { Libm::<Self>::$libm(self) })*
+    };
+    ($action:ident) => {
+        functions! { $action
+            ln log "The natural logarithm.",
+            ln_1p log1p "ln(1 + x), accurate near zero.",
+            exp exp "eˣ.",
+            exp_m1 expm1 "eˣ - 1, accurate near zero.",
+            sin sin "The sine of an angle in radians.",
+            cos cos "The cosine of an angle in radians.",
+            tan tan "The tangent of an angle in radians.",
+            atan atan "The arctangent, in radians.",
+            cbrt cbrt "The cube root.",
+            floor floor "The largest whole number that is not above this one.",
+            round round "The nearest whole number; halves go away from zero.",
+            erf erf "The error function.",
+            erfc erfc "1 - erf(x), accurate in the tail.",
+            ln_gamma lgamma "ln |Γ(x)|.",
+        }
+    };
+}
+
+/// A float that the estimators can run in: `f32` or `f64`.
+pub trait Real:
+    sealed::Sealed
+    + Element
+    + Default
+    + Display
+    + LowerExp
+    + PartialOrd
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + AddAssign
+    + SubAssign
+    + MulAssign
+    + DivAssign
+{
+    /// The width in bits: 32 or 64.
+    const BITS: u32;
+    /// 1.
+    const ONE: Self;
+    /// 2.
+    const TWO: Self;
+    /// ½.
+    const HALF: Self;
+    /// π.
+    const PI: Self;
+    /// The distance from 1 to the next larger float.
+    const EPSILON: Self;
+    /// The smallest positive float with full precision.
+    const MIN_POSITIVE: Self;
+    /// The largest finite float.
+    const MAX: Self;
+    /// +∞.
+    const INFINITY: Self;
+
+    /// The nearest float. With a literal, as in `T::of(0.25)`, the compiler converts it.
+    fn of(value: f64) -> Self;
+    /// The nearest float.
+    fn from_u32(value: u32) -> Self;
+    /// The nearest float.
+    fn from_i32(value: i32) -> Self;
+    /// The nearest float.
+    fn from_u64(value: u64) -> Self;
+    /// The float with the low [`BITS`](Self::BITS) of these bits.
+    fn from_bits(bits: u64) -> Self;
+    /// The same value, exactly.
+    fn to_f64(self) -> f64;
+    /// Rounded toward zero, and saturated.
+    fn to_i32(self) -> i32;
+    /// Rounded toward zero, and saturated.
+    fn to_u64(self) -> u64;
+    /// The bits, in the low [`BITS`](Self::BITS).
+    fn to_bits(self) -> u64;
+
+    /// Neither infinite nor NaN.
+    fn is_finite(self) -> bool;
+    /// Not a number.
+    fn is_nan(self) -> bool;
+    /// The magnitude.
+    #[must_use]
+    fn abs(self) -> Self;
+    /// The next float toward +∞.
+    #[must_use]
+    fn next_up(self) -> Self;
+    /// The next float toward -∞.
+    #[must_use]
+    fn next_down(self) -> Self;
+    /// The square root, correctly rounded.
+    #[must_use]
+    fn sqrt(self) -> Self;
+    /// This number to the power `exponent`.
+    #[must_use]
+    fn powf(self, exponent: Self) -> Self;
+
+    functions!(declare);
+
+    /// x².
+    #[inline(always)]
+    #[must_use]
+    fn squared(self) -> Self {
+        self * self
+    }
+
+    /// Above zero and finite, as a spread must be.
+    #[inline(always)]
+    fn is_positive_finite(self) -> bool {
+        self > Self::ZERO && self <= Self::MAX
+    }
+
+    /// The smaller of the two, or `self` if they tie or either is NaN.
+    #[inline(always)]
+    #[must_use]
+    fn lesser(self, other: Self) -> Self {
+        if other < self { other } else { self }
+    }
+
+    /// The larger of the two, or `self` if they tie or either is NaN.
+    #[inline(always)]
+    #[must_use]
+    fn greater(self, other: Self) -> Self {
+        if other > self { other } else { self }
+    }
+}
+
+/// Implements conversions that are a cast, or methods that the float already has.
+macro_rules! forward {
+    (cast $($name:ident($from:ty) -> $to:ty),*) => {
+        $(#[inline(always)] fn $name(value: $from) -> $to { value as $to })*
+    };
+    (cast_self $($name:ident -> $to:ty),*) => {
+        $(#[inline(always)] fn $name(self) -> $to { self as $to })*
+    };
+    (inherent $($name:ident -> $to:ty),*) => {
+        $(#[inline(always)] fn $name(self) -> $to { Self::$name(self) })*
+    };
+}
+
+macro_rules! implement_real {
+    ($float:ident, $bits:ident, $sqrt:path) => {
+        impl sealed::Sealed for $float {}
+
+        impl Element for $float {
+            const ZERO: Self = 0.0;
+        }
+
+        #[allow(clippy::cast_lossless, reason = "one cast serves both widths")]
+        impl Real for $float {
+            const BITS: u32 = $bits::BITS;
+            const ONE: Self = 1.0;
+            const TWO: Self = 2.0;
+            const HALF: Self = 0.5;
+            const PI: Self = core::$float::consts::PI;
+            const EPSILON: Self = $float::EPSILON;
+            const MIN_POSITIVE: Self = $float::MIN_POSITIVE;
+            const MAX: Self = $float::MAX;
+            const INFINITY: Self = $float::INFINITY;
+
+            forward!(cast of(f64) -> Self, from_u32(u32) -> Self, from_i32(i32) -> Self);
+            forward!(cast from_u64(u64) -> Self);
+            forward!(cast_self to_f64 -> f64, to_i32 -> i32, to_u64 -> u64);
+            forward!(inherent is_finite -> bool, is_nan -> bool, abs -> Self);
+            forward!(inherent next_up -> Self, next_down -> Self);
+            functions!(implement);
+
+            #[inline(always)]
+            fn from_bits(bits: u64) -> Self {
+                Self::from_bits(bits as $bits)
+            }
+
+            #[inline(always)]
+            fn to_bits(self) -> u64 {
+                Self::to_bits(self) as u64
+            }
+
+            #[inline]
+            fn sqrt(self) -> Self {
+                $sqrt(self)
+            }
+
+            #[inline]
+            fn powf(self, exponent: Self) -> Self {
+                Libm::<Self>::pow(self, exponent)
+            }
+        }
+    };
+}
+
+implement_real!(f32, u32, sqrtf);
+implement_real!(f64, u64, libm::sqrt);
+
+#[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
+use libm::sqrtf;
+
+/// `libm` computes the same correctly rounded root in ten times the instructions.
+#[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+#[expect(unsafe_code, reason = "a single instruction")]
+#[inline(always)]
+fn sqrtf(mut value: f32) -> f32 {
+    // SAFETY: every hard-float Arm target has this instruction, and it touches only its register.
+    unsafe {
+        core::arch::asm!("vsqrt.f32 {0}, {0}", inout(sreg) value, options(pure, nomem, nostack));
+    }
+    value
+}
+
+mod sealed {
+    pub trait Sealed {}
+}

@@ -1,0 +1,1 @@
+//! The distributions that the estimators return.

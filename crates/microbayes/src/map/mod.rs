@@ -1,0 +1,1 @@
+//! The most probable parameters of any log density.

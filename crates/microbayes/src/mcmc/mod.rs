@@ -1,0 +1,1 @@
+//! Samplers for models with no closed form.

@@ -1,0 +1,1 @@
+//! Scoring readings under a Gaussian mixture.
