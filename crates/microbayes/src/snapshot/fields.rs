@@ -1,0 +1,219 @@
+//! The fields that estimators write and read, whatever format carries them.
+
+use microbayes_math::Compensated;
+
+use super::{Error, Result, Snapshot};
+use crate::{Forgetting, Real};
+
+/// Takes an estimator's fields in order. A writer that fails keeps its error until the end.
+pub trait Writer {
+    /// A whole number that is not negative.
+    fn integer(&mut self, value: u64);
+
+    /// A whole number of either sign.
+    fn signed(&mut self, value: i64);
+
+    /// A float, bit for bit. Never write a NaN: its bits differ from chip to chip.
+    fn float<T: Real>(&mut self, value: T);
+
+    /// A yes or no, as the whole number 1 or 0.
+    fn flag(&mut self, value: bool) {
+        self.integer(value.into());
+    }
+
+    /// Floats one after another, with no length.
+    fn floats<T: Real>(&mut self, values: &[T]) {
+        for &value in values {
+            self.float(value);
+        }
+    }
+
+    /// A compensated sum, as two floats.
+    fn sum<T: Real>(&mut self, sum: Compensated<T>) {
+        self.floats(&[sum.high, sum.low]);
+    }
+
+    /// A forgetting. It takes no more room than two whole numbers.
+    fn forgetting<T: Real>(&mut self, forgetting: Forgetting<T>) {
+        match forgetting {
+            Forgetting::None => self.integer(0),
+            Forgetting::Factor(lambda) => {
+                self.integer(1);
+                self.float(lambda);
+            }
+            Forgetting::Window(readings) => {
+                self.integer(2);
+                self.integer(readings.into());
+            }
+        }
+    }
+}
+
+/// Gives back an estimator's fields in order.
+///
+/// Each method fails with [`Error::Malformed`] if there is no such field. Those that take `what`
+/// fail with [`Error::Impossible`], under that name, for a value that is not as they promise.
+#[expect(clippy::missing_errors_doc, reason = "stated once above")]
+pub trait Reader {
+    /// A whole number that is not negative.
+    fn integer(&mut self) -> Result<u64>;
+
+    /// A whole number of either sign.
+    fn signed(&mut self) -> Result<i64>;
+
+    /// Any float at all. Prefer [`finite`](Self::finite).
+    fn float<T: Real>(&mut self) -> Result<T>;
+
+    /// False in the pass that only checks the fields.
+    fn is_storing(&self) -> bool;
+
+    /// Puts `value` in `place`, unless this pass only checks.
+    fn store<V>(&self, place: &mut V, value: V) {
+        if self.is_storing() {
+            *place = value;
+        }
+    }
+
+    /// Refuses the snapshot unless `possible`.
+    fn require(&self, possible: bool, what: &'static str) -> Result<()> {
+        if possible { Ok(()) } else { Err(Error::Impossible { what }) }
+    }
+
+    /// A whole number that fits in `N`.
+    fn narrow<N: TryFrom<u64>>(&mut self, what: &'static str) -> Result<N> {
+        N::try_from(self.integer()?).map_err(|_| Error::Impossible { what })
+    }
+
+    /// A yes or no.
+    fn flag(&mut self, what: &'static str) -> Result<bool> {
+        let value = self.integer()?;
+        self.require(value <= 1, what).map(|()| value == 1)
+    }
+
+    /// A float that is neither NaN nor infinite.
+    fn finite<T: Real>(&mut self, what: &'static str) -> Result<T> {
+        let value: T = self.float()?;
+        self.require(value.is_finite(), what).map(|()| value)
+    }
+
+    /// A finite float that is zero or more.
+    fn non_negative<T: Real>(&mut self, what: &'static str) -> Result<T> {
+        let value: T = self.finite(what)?;
+        self.require(value >= T::ZERO, what).map(|()| value)
+    }
+
+    /// A finite float above zero.
+    fn positive<T: Real>(&mut self, what: &'static str) -> Result<T> {
+        let value: T = self.finite(what)?;
+        self.require(value > T::ZERO, what).map(|()| value)
+    }
+
+    /// Fills a local array with finite floats, in every pass.
+    fn fill_finite<T: Real>(&mut self, local: &mut [T], what: &'static str) -> Result<()> {
+        local.iter_mut().try_for_each(|place| self.finite(what).map(|value| *place = value))
+    }
+
+    /// [`store`](Self::store)s finite floats straight into the estimator.
+    fn store_finite<T: Real>(&mut self, places: &mut [T], what: &'static str) -> Result<()> {
+        places.iter_mut().try_for_each(|place| self.finite(what).map(|new| self.store(place, new)))
+    }
+
+    /// A compensated sum of finite parts.
+    fn sum<T: Real>(&mut self, what: &'static str) -> Result<Compensated<T>> {
+        Ok(Compensated { high: self.finite(what)?, low: self.finite(what)? })
+    }
+
+    /// A forgetting that is allowed.
+    fn forgetting<T: Real>(&mut self) -> Result<Forgetting<T>> {
+        const WHAT: &str = "the forgetting";
+        let forgetting = match self.integer()? {
+            0 => Forgetting::None,
+            1 => Forgetting::Factor(self.float()?),
+            2 => Forgetting::Window(self.narrow(WHAT)?),
+            _ => return Err(Error::Impossible { what: WHAT }),
+        };
+        forgetting.rate()?;
+        Ok(forgetting)
+    }
+}
+
+/// Reads past the settings in `input`, which must be those of `estimator`, bit for bit.
+pub(super) fn expect_settings<E: Snapshot + ?Sized>(
+    estimator: &E,
+    input: &mut impl Reader,
+) -> Result<()> {
+    let mut comparison = Comparison { input, same: true };
+    estimator.write_settings(&mut comparison);
+    if comparison.same { Ok(()) } else { Err(Error::SettingsDiffer) }
+}
+
+/// A writer that compares each field with the next one of `input`, and so needs no copy.
+struct Comparison<'a, R> {
+    input: &'a mut R,
+    same: bool,
+}
+
+impl<R: Reader> Writer for Comparison<'_, R> {
+    fn integer(&mut self, value: u64) {
+        self.same = self.same && self.input.integer().is_ok_and(|saved| saved == value);
+    }
+
+    fn signed(&mut self, value: i64) {
+        self.same = self.same && self.input.signed().is_ok_and(|saved| saved == value);
+    }
+
+    fn float<T: Real>(&mut self, value: T) {
+        self.same = self.same
+            && self.input.float().is_ok_and(|saved: T| saved.to_bits() == value.to_bits());
+    }
+}
+
+/// A format that takes any serde value. Postcard and serde's sequences share its [`Writer`].
+pub(super) trait Put {
+    fn put(&mut self, value: &impl serde::Serialize);
+}
+
+impl<P: Put> Writer for P {
+    fn integer(&mut self, value: u64) {
+        self.put(&value);
+    }
+
+    fn signed(&mut self, value: i64) {
+        self.put(&value);
+    }
+
+    fn float<T: Real>(&mut self, value: T) {
+        match T::BITS {
+            32 => self.put(&f32::from_bits(value.to_bits() as u32)),
+            _ => self.put(&value.to_f64()),
+        }
+    }
+}
+
+/// The reverse of [`Put`].
+pub(super) trait Take {
+    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Result<V>;
+
+    fn stores(&self) -> bool;
+}
+
+impl<S: Take> Reader for S {
+    fn integer(&mut self) -> Result<u64> {
+        self.take()
+    }
+
+    fn signed(&mut self) -> Result<i64> {
+        self.take()
+    }
+
+    fn float<T: Real>(&mut self) -> Result<T> {
+        Ok(T::from_bits(match T::BITS {
+            32 => self.take::<f32>()?.to_bits().into(),
+            _ => self.take::<f64>()?.to_bits(),
+        }))
+    }
+
+    fn is_storing(&self) -> bool {
+        self.stores()
+    }
+}

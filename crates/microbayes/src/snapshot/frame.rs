@@ -1,0 +1,167 @@
+//! The header and the CRC around a postcard body.
+
+use crc::{CRC_32_ISO_HDLC, Crc, NoTable};
+use postcard::fixint;
+use serde::{Deserialize, Serialize};
+
+use super::fields::{Put, Take};
+use super::{Error, FORMAT_VERSION, FRAME_BYTES, Layout, Model, Result};
+
+const MAGIC: [u8; 4] = *b"uBay";
+const CRC_BYTES: usize = 4;
+const HEADER_BYTES: usize = FRAME_BYTES - CRC_BYTES;
+const NOTES: Layout = Layout { model: Model::Notes, float_bits: 0, size: 0, parts: 0 };
+
+/// Snapshots are rare, so a table is not worth its kilobyte of flash.
+const CRC: Crc<u32, NoTable> = Crc::<u32, NoTable>::new(&CRC_32_ISO_HDLC);
+
+/// Every version of the format starts like this, so that any can be checked and skipped.
+#[derive(Serialize, Deserialize)]
+struct Header {
+    magic: [u8; 4],
+    version: u8,
+    model: u8,
+    float_bits: u8,
+    #[serde(with = "fixint::le")]
+    size: u16,
+    #[serde(with = "fixint::le")]
+    parts: u16,
+    #[serde(with = "fixint::le")]
+    body_bytes: u32,
+}
+
+/// A snapshot of any model, whose header and CRC have been checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Frame<'a> {
+    /// What the snapshot holds.
+    pub layout: Layout,
+    /// The bytes after the snapshot, where another may start.
+    pub rest: &'a [u8],
+    body: &'a [u8],
+}
+
+impl<'a> Frame<'a> {
+    /// Opens the snapshot at the start of `bytes`.
+    ///
+    /// # Errors
+    /// If there is none, or it is damaged or from a later version of the library.
+    pub fn open(bytes: &'a [u8]) -> Result<Self> {
+        let start = bytes.get(..HEADER_BYTES).unwrap_or(bytes);
+        let is_all = |blank| !start.is_empty() && start.iter().all(|&byte| byte == blank);
+        if is_all(0xff) || is_all(0) {
+            return Err(Error::Erased);
+        }
+        if start.iter().zip(MAGIC).any(|(&byte, magic)| byte != magic) {
+            return Err(Error::NotASnapshot);
+        }
+        let header: Header = postcard::from_bytes(start).map_err(|_| Error::Truncated)?;
+        let length = HEADER_BYTES.saturating_add(header.body_bytes as usize);
+        let (covered, rest) = bytes.split_at_checked(length).ok_or(Error::Truncated)?;
+        let (crc, rest) = rest.split_first_chunk().ok_or(Error::Truncated)?;
+        if u32::from_le_bytes(*crc) != CRC.checksum(covered) {
+            return Err(Error::Corrupted);
+        }
+        let Header { version, model, float_bits, size, parts, .. } = header;
+        let layout = Layout::parse(version, model, float_bits, size, parts)?;
+        Ok(Self { layout, rest, body: covered.get(HEADER_BYTES..).unwrap_or_default() })
+    }
+
+    /// The fields, from the first setting on.
+    ///
+    /// # Errors
+    /// [`Error::WrongModel`] unless the layout is the one `expected`.
+    pub fn body(self, expected: Layout) -> Result<Decoder<'a>> {
+        self.layout.expect(expected)?;
+        Ok(Decoder { unread: self.body, storing: true })
+    }
+
+    /// What [`save_notes`] saved.
+    ///
+    /// # Errors
+    /// [`Error::WrongModel`] if this is an estimator's snapshot.
+    pub fn notes(self) -> Result<&'a [u8]> {
+        self.layout.expect(NOTES).map(|()| self.body)
+    }
+}
+
+/// Frames an application's own bytes, such as column names, to be kept after a snapshot.
+///
+/// # Errors
+/// [`Error::BufferTooSmall`] unless there is room for `notes` and [`FRAME_BYTES`].
+pub fn save_notes<'a>(notes: &[u8], buffer: &'a mut [u8]) -> Result<&'a [u8]> {
+    seal(NOTES, buffer, |out| notes.iter().for_each(|byte| out.put(byte)))
+}
+
+/// Frames the fields that `write` gives.
+pub(super) fn seal(
+    layout: Layout,
+    buffer: &mut [u8],
+    write: impl FnOnce(&mut Encoder<'_>),
+) -> Result<&[u8]> {
+    let (start, room) = buffer.split_at_mut_checked(HEADER_BYTES).ok_or(Error::BufferTooSmall)?;
+    let mut out = Encoder { room, used: Some(0) };
+    write(&mut out);
+    let body_bytes = out.used.ok_or(Error::BufferTooSmall)?;
+    let header = Header {
+        magic: MAGIC,
+        version: FORMAT_VERSION,
+        model: layout.model as u8,
+        float_bits: layout.float_bits,
+        size: layout.size,
+        parts: layout.parts,
+        body_bytes: body_bytes as u32,
+    };
+    postcard::to_slice(&header, start).map_err(|_| Error::BufferTooSmall)?;
+    let snapshot = buffer.get_mut(..FRAME_BYTES + body_bytes).ok_or(Error::BufferTooSmall)?;
+    let (covered, crc) = snapshot.split_last_chunk_mut().ok_or(Error::BufferTooSmall)?;
+    *crc = CRC.checksum(covered).to_le_bytes();
+    Ok(snapshot)
+}
+
+/// Writes fields as postcard.
+pub(super) struct Encoder<'a> {
+    room: &'a mut [u8],
+    /// `None` once a field has not fitted.
+    used: Option<usize>,
+}
+
+impl Put for Encoder<'_> {
+    fn put(&mut self, value: &impl Serialize) {
+        self.used = self.used.and_then(|used| {
+            let written = postcard::to_slice(value, self.room.get_mut(used..)?).ok()?;
+            Some(used + written.len())
+        });
+    }
+}
+
+/// A [`Reader`](super::Reader) of a snapshot's body.
+#[derive(Clone, Debug)]
+pub struct Decoder<'a> {
+    unread: &'a [u8],
+    storing: bool,
+}
+
+impl Decoder<'_> {
+    /// The same fields, for a pass that stores nothing.
+    pub(super) fn rehearsal(&self) -> Self {
+        Self { storing: false, ..*self }
+    }
+
+    /// Lets `read` take the fields that are left, and refuses any that it leaves.
+    pub(super) fn finish<V>(mut self, read: impl FnOnce(&mut Self) -> Result<V>) -> Result<V> {
+        let value = read(&mut self)?;
+        if self.unread.is_empty() { Ok(value) } else { Err(Error::Malformed) }
+    }
+}
+
+impl Take for Decoder<'_> {
+    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Result<V> {
+        let (value, rest) = postcard::take_from_bytes(self.unread).map_err(|_| Error::Malformed)?;
+        self.unread = rest;
+        Ok(value)
+    }
+
+    fn stores(&self) -> bool {
+        self.storing
+    }
+}
