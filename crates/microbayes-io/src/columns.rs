@@ -1,0 +1,72 @@
+//! Choosing columns by name or number.
+
+use crate::excerpt;
+
+/// A column to read: its name in any letter case, or its number from 1.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    name: String,
+    pub(crate) is_text: bool,
+}
+
+impl Column {
+    /// A column of numbers.
+    pub fn number(name: impl AsRef<str>) -> Self {
+        Self { name: name.as_ref().trim().to_owned(), is_text: false }
+    }
+
+    /// A column of labels, which are read as they stand.
+    pub fn text(name: impl AsRef<str>) -> Self {
+        Self { is_text: true, ..Self::number(name) }
+    }
+
+    /// The number from 1, if the column was given as one.
+    pub(crate) fn position(&self) -> Option<usize> {
+        self.name.parse().ok()
+    }
+
+    /// Where `names` has this column: spelled the same, or failing that in another letter case.
+    pub(crate) fn matches(&self, names: &[String]) -> Vec<usize> {
+        let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
+            (0..names.len()).filter(|&index| is_match(&names[index])).collect()
+        };
+        let exact = find(&|name| name == self.name);
+        if !exact.is_empty() {
+            return exact;
+        }
+        let folded = self.name.to_lowercase();
+        find(&|name| name.to_lowercase() == folded)
+    }
+
+    /// The index from 0, in a table of `width` columns with these `names`, or why there is none.
+    pub(crate) fn locate(&self, names: &[String], width: usize) -> Result<usize, String> {
+        let name = excerpt(self.name.as_bytes());
+        match (&self.matches(names)[..], self.position()) {
+            (&[index], _) => Ok(index),
+            (&[first, second, ..], _) => Err(format!(
+                "columns {} and {} are both named {name}: choose one by its number",
+                first + 1,
+                second + 1
+            )),
+            ([], Some(position)) if (1..=width).contains(&position) => Ok(position - 1),
+            ([], _) if names.is_empty() => Err(format!(
+                "there is no column {name}. The table has no header: choose a column by its \
+                 number, from 1 to {width}"
+            )),
+            ([], _) => Err(format!("there is no column {name}. The columns are {}", list(names))),
+        }
+    }
+}
+
+fn list(names: &[String]) -> String {
+    const SHOWN: usize = 200;
+    let named = names.iter().zip(1..).filter(|(name, _)| !name.is_empty());
+    let mut entries: Vec<String> = named
+        .take(SHOWN)
+        .map(|(name, number): (_, usize)| format!("{number} {}", excerpt(name.as_bytes())))
+        .collect();
+    if names.len() > SHOWN {
+        entries.push(format!("and so on to {}", names.len()));
+    }
+    entries.join(", ")
+}

@@ -1,0 +1,1 @@
+//! Reads the draws of a sampler.

@@ -1,0 +1,274 @@
+//! Finding the table in a file: its separator, its header and where its data start.
+//!
+//! The first lines are split by each separator in turn, and the split that makes the most sense of
+//! them wins. The names that the user asked for are the best evidence of where the header is.
+
+mod sample;
+
+use std::cmp::Reverse;
+
+use self::sample::{Sample, SampleRow, is_number};
+use crate::lines::Lines;
+use crate::number::proven_mark;
+use crate::{Column, DecimalMark, Error, Options, Result, Separator};
+
+/// How a table is laid out in its file.
+#[derive(Clone, Debug)]
+pub struct Layout {
+    /// What stands between cells.
+    pub separator: Separator,
+    /// What stands before decimals, if the options or the first lines settle it.
+    pub decimal_mark: Option<DecimalMark>,
+    /// The cells of the header, or none if there is no header.
+    pub names: Vec<String>,
+    /// The line of the header, from 1.
+    pub header_line: Option<u64>,
+    /// The line from which on everything is data, comments or empty.
+    pub data_line: u64,
+    /// The number of columns, without empty ones at the end.
+    pub columns: usize,
+    /// The number of cells in a row, with those.
+    pub(crate) width: usize,
+    /// What the user should know about the choices that were made.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Layout {
+    /// Looks ahead in `lines`, and moves only past those that the options skip.
+    pub(crate) fn find(lines: &mut Lines, wanted: &[Column], options: &Options) -> Result<Self> {
+        lines.skip_to(options.skip_lines.saturating_add(1))?;
+        let text = sample::first_lines(lines)?;
+        let separators =
+            options.separator.as_ref().map_or(&Separator::ALL[..], std::slice::from_ref);
+        let mut best: Option<(Merit, Self)> = None;
+        let mut first_error = None;
+        for &separator in separators {
+            let mut sample = Sample::new(lines.preview(text.clone()), separator, &options.missing);
+            let error = sample.error.take();
+            if let Some(candidate) = (Finder { sample: &sample, wanted, options }).layout(separator)
+            {
+                if best.as_ref().is_none_or(|(merit, _)| candidate.0 > *merit) {
+                    best = Some(candidate);
+                }
+            } else {
+                first_error = first_error.or(error);
+            }
+        }
+        match (best, first_error) {
+            (Some((merit, layout)), error) if error.is_none() || merit.makes_sense() => Ok(layout),
+            (_, Some(error)) => Err(error),
+            _ => Err(Error::new(lines.name(), "there is no table: the file has no rows")),
+        }
+    }
+
+    /// The name of a column, which is empty if it has none.
+    pub fn name(&self, index: usize) -> &str {
+        self.names.get(index).map_or("", String::as_str)
+    }
+}
+
+/// How much sense a separator makes of the first lines. Earlier fields count for more.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[expect(clippy::struct_excessive_bools, reason = "a sort key")]
+struct Merit {
+    has_wanted_columns: bool,
+    named_header_fits: bool,
+    unsplit_cells: Reverse<usize>,
+    has_numbers: bool,
+    has_wide_header: bool,
+}
+
+impl Merit {
+    fn makes_sense(self) -> bool {
+        self.has_wanted_columns && self.has_numbers
+    }
+}
+
+/// Finds the header and the data under one separator.
+struct Finder<'a> {
+    sample: &'a Sample,
+    wanted: &'a [Column],
+    options: &'a Options,
+}
+
+impl Finder<'_> {
+    fn layout(&self, separator: Separator) -> Option<(Merit, Layout)> {
+        let (sample, rows) = (self.sample, &self.sample.rows);
+        let first = rows.iter().position(|row| !row.is_comment)?;
+        let named = self.header_with_names().filter(|_| self.options.header.is_none());
+        let (header, mut start) = match (self.options.header, named) {
+            (Some(true), _) => (Some(first), first + 1),
+            (Some(false), _) => (None, first),
+            (None, Some(header)) => (Some(header), header + 1),
+            (None, None) => self.header_by_shape(first),
+        };
+
+        let mut notes = notes_above(&rows[..header.unwrap_or(start)]);
+        let header = header.map(|index| &rows[index]);
+        let mut data_line = header.map_or_else(|| rows[start].line, |row| row.next_line);
+        if let Some(units) = rows.get(start).filter(|row| header.is_some() && self.is_units(row)) {
+            notes.push(format!("line {} is taken for units, and is not read", units.line));
+            (start, data_line) = (start + 1, units.next_line);
+        }
+
+        let names = header.map(|row| row.cells.clone()).unwrap_or_default();
+        let (columns, width) =
+            header.map_or((sample.filled, sample.width), |row| (row.filled, row.cells.len()));
+        let located: Vec<usize> =
+            self.wanted.iter().filter_map(|column| column.locate(&names, columns).ok()).collect();
+        if header.is_none() && separator == Separator::Comma && self.could_be_decimals(start) {
+            notes.push(
+                "read as two columns of whole numbers. If the commas are decimal commas, give \
+                 --separator semicolon"
+                    .to_owned(),
+            );
+        }
+        let merit = Merit {
+            has_wanted_columns: named.is_some() || located.len() == self.wanted.len(),
+            named_header_fits: named.is_some_and(|index| sample.fits(&rows[index])),
+            unsplit_cells: Reverse(sample.unsplit),
+            has_numbers: !sample.numeric.is_empty(),
+            has_wide_header: header.is_some_and(|row| row.filled > 1 && sample.fits(row)),
+        };
+        let decimal_mark = self.options.decimal_mark.or_else(|| self.decimal_mark(start, &located));
+        let header_line = header.map(|row| row.line);
+        let layout = Layout {
+            separator,
+            decimal_mark,
+            names,
+            header_line,
+            data_line,
+            columns,
+            width,
+            notes,
+        };
+        Some((merit, layout))
+    }
+
+    fn names_asked_for(&self) -> impl Iterator<Item = &Column> {
+        self.wanted.iter().filter(|column| column.position().is_none())
+    }
+
+    /// The row that has every name that was asked for, and looks most like a header.
+    fn header_with_names(&self) -> Option<usize> {
+        self.names_asked_for().next()?;
+        let (sample, rows) = (self.sample, &self.sample.rows);
+        let has_names = |row: &SampleRow| {
+            self.names_asked_for().all(|name| !name.matches(&row.cells).is_empty())
+        };
+        let candidates = rows.iter().enumerate().filter(|(_, row)| has_names(row));
+        let best = candidates
+            .filter(|(index, row)| {
+                !row.is_comment || (sample.fits(row) && self.heads_data(index + 1))
+            })
+            .min_by_key(|&(index, row)| {
+                let is_title = rows.get(index + 1).is_some_and(has_names);
+                (!sample.fits(row), sample.has_number(row), row.is_comment, is_title)
+            });
+        best.map(|(index, _)| index)
+    }
+
+    /// Whether data come next, from the row at `index` on.
+    fn heads_data(&self, index: usize) -> bool {
+        let next = self.sample.rows[index..].iter().find(|row| !row.is_comment);
+        next.is_some_and(|row| self.sample.has_number(row) || self.sample.numeric.is_empty())
+    }
+
+    /// The header, if any, and the first row of data, told apart by where they have numbers.
+    fn header_by_shape(&self, first: usize) -> (Option<usize>, usize) {
+        let (sample, rows) = (self.sample, &self.sample.rows);
+        let fits = |row: &SampleRow| !row.is_comment && sample.fits(row);
+        if sample.numeric.is_empty() {
+            let top = rows.iter().position(fits).unwrap_or(first);
+            let all_by_number = !self.wanted.is_empty() && self.names_asked_for().next().is_none();
+            return if all_by_number { (None, top) } else { (Some(top), top + 1) };
+        }
+        let is_data = |row: &SampleRow| fits(row) && sample.has_number(row);
+        let is_clean =
+            |row: &SampleRow| is_data(row) && sample.is_clean(row, &self.options.missing);
+        let mut start = rows.iter().position(is_clean).unwrap_or(first);
+        // Rows with a gap or a broken cell are data too, and are dealt with as such.
+        let is_gap = |row: &SampleRow| fits(row) && sample.is_clean(row, &self.options.missing);
+        while start > 0 && (is_data(&rows[start - 1]) || is_gap(&rows[start - 1])) {
+            start -= 1;
+        }
+        let is_header = |row: &SampleRow| {
+            fits(row) && !sample.has_number(row) && !row.cells.iter().any(|cell| is_number(cell))
+        };
+        let mut above = (0..start).rev().filter(|&index| !rows[index].is_comment);
+        match (above.next(), above.next()) {
+            (Some(units), Some(header))
+                if is_header(&rows[header])
+                    && rows[header].filled >= sample.filled
+                    && rows[header].next_line == rows[units].line
+                    && self.is_units(&rows[units])
+                    && rows[units].cells.iter().all(|cell| looks_like_unit(cell)) =>
+            {
+                (Some(header), units)
+            }
+            (Some(header), _) if is_header(&rows[header]) => (Some(header), header + 1),
+            (Some(cut), Some(header))
+                if is_header(&rows[header]) && sample.has_number(&rows[cut]) =>
+            {
+                (Some(header), cut)
+            }
+            (Some(cut), None) if is_cut_short(&rows[cut], sample) => (None, cut),
+            _ => (None, start),
+        }
+    }
+
+    /// Whether the row under a header could hold the columns' units.
+    fn is_units(&self, row: &SampleRow) -> bool {
+        let has_digit = |cell: &String| cell.bytes().any(|byte| byte.is_ascii_digit());
+        let mut under_numbers = self.sample.numeric.iter().map(|&column| row.cell(column));
+        !row.is_comment
+            && self.sample.numeric.len() > 1
+            && !self.sample.has_number(row)
+            && !self.sample.is_clean(row, &self.options.missing)
+            && !row.cells.iter().any(|cell| has_digit(cell) && !looks_like_unit(cell))
+            && under_numbers.all(|cell| !cell.starts_with('#'))
+    }
+
+    /// Whether rows such as `12,5` were split in two, when only one column was asked for.
+    fn could_be_decimals(&self, start: usize) -> bool {
+        let is_digits = |cell: &str| cell.bytes().all(|byte| byte.is_ascii_digit());
+        let mut data = self.sample.rows[start..].iter().filter(|row| !row.is_comment);
+        self.options.separator.is_none()
+            && self.sample.width == 2
+            && matches!(self.wanted, [only] if only.position() == Some(1))
+            && data
+                .all(|row| is_digits(row.cell(0).trim_start_matches('-')) && is_digits(row.cell(1)))
+    }
+
+    /// The mark that the chosen columns prove, or failing that the others.
+    fn decimal_mark(&self, start: usize, chosen: &[usize]) -> Option<DecimalMark> {
+        let proven_by = |columns: &[usize]| {
+            let data = self.sample.rows[start..].iter().filter(|row| !row.is_comment);
+            let cells = data.flat_map(|row| columns.iter().map(|&column| row.cell(column)));
+            cells.into_iter().find_map(|cell| proven_mark(cell.as_bytes()))
+        };
+        proven_by(chosen).or_else(|| proven_by(&self.sample.numeric))
+    }
+}
+
+/// Whether a capture could have begun in the middle of this row.
+fn is_cut_short(row: &SampleRow, sample: &Sample) -> bool {
+    row.cells.len() < sample.filled && row.cells.iter().any(|cell| is_number(cell))
+}
+
+/// Short like `m/s2`, or in brackets.
+fn looks_like_unit(cell: &str) -> bool {
+    cell.starts_with(['(', '['])
+        || (cell.chars().count() <= 5 && !cell.contains(' ') && !is_number(cell))
+}
+
+fn notes_above(rows: &[SampleRow]) -> Vec<String> {
+    let mut lines = rows.iter().filter(|row| !row.is_comment).map(|row| row.line);
+    match (lines.next(), lines.next_back()) {
+        (None, _) => Vec::new(),
+        (Some(line), None) => vec![format!("line {line} is above the table, and is not read")],
+        (Some(first), Some(last)) => {
+            vec![format!("lines {first} to {last} are above the table, and are not read")]
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! The first lines of a log, as one separator would split them.
+
+use std::cmp::Reverse;
+
+use crate::lines::Lines;
+use crate::records::comment_text;
+use crate::{Entry, Error, MAX_LINE_BYTES, Records, Result, Separator, parse_number};
+
+/// The table must start within about this many lines, not counting comments and blank ones.
+const SAMPLE_LINES: usize = 1000;
+/// Long lines end the sample sooner, once there are a few.
+const SAMPLE_BYTES: usize = 256 << 10;
+/// The shape of the data is that of this many rows at the sample's end, well below any notes.
+const BODY_ROWS: usize = 15;
+
+/// The text from which the layout is found.
+pub(super) fn first_lines(lines: &mut Lines) -> Result<Vec<u8>> {
+    let (mut rows, mut row_bytes, mut all_bytes) = (0, 0, 0);
+    lines.look_ahead(|line| {
+        all_bytes += line.len() + 1;
+        if comment_text(line).is_none() && !line.trim_ascii().is_empty() {
+            rows += 1;
+            row_bytes += line.len();
+        }
+        rows >= SAMPLE_LINES
+            || (rows >= 4 && row_bytes >= SAMPLE_BYTES)
+            || all_bytes > 2 * MAX_LINE_BYTES
+    })
+}
+
+/// A row, or a comment split as if it were one.
+pub(super) struct SampleRow {
+    pub(super) line: u64,
+    pub(super) next_line: u64,
+    pub(super) is_comment: bool,
+    pub(super) cells: Vec<String>,
+    /// The number of cells up to the last that is not empty.
+    pub(super) filled: usize,
+}
+
+impl SampleRow {
+    pub(super) fn cell(&self, index: usize) -> &str {
+        self.cells.get(index).map_or("", String::as_str)
+    }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    parse_number(cell.as_bytes()).is_some()
+}
+
+/// The first rows under one separator, and the shape of the data among them.
+pub(super) struct Sample {
+    pub(super) rows: Vec<SampleRow>,
+    /// What cut the sample short.
+    pub(super) error: Option<Error>,
+    /// The usual number of cells in a row of data.
+    pub(super) width: usize,
+    /// That number without the trailing columns that are always empty.
+    pub(super) filled: usize,
+    /// The columns that mostly hold numbers.
+    pub(super) numeric: Vec<usize>,
+    /// How many cells look as if another separator should have split them.
+    pub(super) unsplit: usize,
+}
+
+impl Sample {
+    pub(super) fn new(lines: Lines, separator: Separator, missing: &[String]) -> Self {
+        let (rows, error) = split(lines, separator);
+        let data: Vec<&SampleRow> = rows.iter().filter(|row| !row.is_comment).collect();
+        let body = &data[data.len() - data.len().div_ceil(2).min(BODY_ROWS)..];
+        let of_width = |width| body.iter().filter(move |row| row.cells.len() == width);
+        // A tie goes to the longer rows: it is a cut that makes a row short.
+        let widths = body.iter().map(|row| row.cells.len());
+        let width = widths.min_by_key(|&width| Reverse((of_width(width).count(), width)));
+        let width = width.unwrap_or(0);
+        let typical = data.iter().filter(|row| row.cells.len() == width);
+        let filled = typical.map(|row| row.filled).max().unwrap_or(0);
+        let mostly_numbers = |&column: &usize| {
+            let cells = of_width(width).map(|row| row.cell(column));
+            let present = cells.filter(|cell| !is_absent(cell, missing));
+            let (numbers, others): (Vec<_>, Vec<_>) = present.partition(|cell| is_number(cell));
+            !numbers.is_empty() && numbers.len() >= others.len()
+        };
+        let numeric = (0..width).filter(mostly_numbers).collect();
+        let unsplit = body.iter().flat_map(|row| &row.cells).filter(|c| is_unsplit(c)).count();
+        Self { rows, error, width, filled, numeric, unsplit }
+    }
+
+    /// Whether a row has as many cells as the data, give or take empty ones at the end.
+    pub(super) fn fits(&self, row: &SampleRow) -> bool {
+        row.filled <= self.width && row.cells.len() >= self.filled
+    }
+
+    /// Whether a row has a number where the data have them.
+    pub(super) fn has_number(&self, row: &SampleRow) -> bool {
+        self.numeric.iter().any(|&column| is_number(row.cell(column)))
+    }
+
+    /// Whether a row has nothing but numbers and gaps where the data have numbers.
+    pub(super) fn is_clean(&self, row: &SampleRow, missing: &[String]) -> bool {
+        let cells = self.numeric.iter().map(|&column| row.cell(column));
+        cells.into_iter().all(|cell| is_number(cell) || is_absent(cell, missing))
+    }
+}
+
+fn split(lines: Lines, separator: Separator) -> (Vec<SampleRow>, Option<Error>) {
+    let mut records = Records::new(lines, separator);
+    let mut rows: Vec<SampleRow> = Vec::new();
+    loop {
+        let is_comment = match records.advance() {
+            Ok(None) => return (rows, None),
+            Err(error) => return (rows, Some(error)),
+            Ok(Some(Entry::EmptyRow)) => continue,
+            Ok(Some(entry)) => entry == Entry::Comment,
+        };
+        if is_comment && (records.filled() == 0 || records.filled() > crate::MAX_COLUMNS) {
+            continue;
+        }
+        // Of a long block of comments, only the end can be a header.
+        if is_comment && rows.len() >= SAMPLE_LINES {
+            rows.pop_if(|row| row.is_comment);
+        }
+        let cells = records.cells().map(|cell| String::from_utf8_lossy(cell).trim().to_owned());
+        rows.push(SampleRow {
+            line: records.line(),
+            next_line: records.next_line(),
+            is_comment,
+            cells: cells.collect(),
+            filled: records.filled(),
+        });
+    }
+}
+
+fn is_absent(cell: &str, missing: &[String]) -> bool {
+    let is_word = |value: &String| value.eq_ignore_ascii_case(cell) && !is_number(cell);
+    cell.is_empty() || missing.iter().any(is_word)
+}
+
+fn is_unsplit(cell: &str) -> bool {
+    let several_numbers = || cell.contains(' ') && cell.split_ascii_whitespace().all(is_number);
+    !is_number(cell) && (cell.contains([',', ';', '\t']) || several_numbers())
+}

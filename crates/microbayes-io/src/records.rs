@@ -1,0 +1,247 @@
+//! Rows of cells and comment lines, split by the csv crate.
+
+use std::collections::VecDeque;
+
+use csv::{ByteRecord, Terminator};
+
+use crate::lines::Lines;
+use crate::number::plain_prefix;
+use crate::{Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source};
+
+/// What [`Records::advance`] came to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    /// A row, with at least one cell that is not empty.
+    Row,
+    /// A row of empty cells.
+    EmptyRow,
+    /// A line that starts with `#` or `//`. Its cells are those of the text after the marker.
+    Comment,
+}
+
+/// A cursor over the rows and comments of a file. Blank lines are passed over.
+pub struct Records {
+    lines: Lines,
+    separator: Separator,
+    /// Is given one whole row at a time, so that line numbers and the length limit are exact.
+    splitter: csv::Reader<VecDeque<u8>>,
+    text: Vec<u8>,
+    cells: ByteRecord,
+    line: u64,
+    ended: bool,
+}
+
+impl Records {
+    /// Stands at the top of `source`, after finding its layout from the first lines.
+    ///
+    /// # Errors
+    /// If the source cannot be read, holds no table, or is past a limit.
+    pub fn open(source: Source, options: &Options) -> Result<(Self, Layout)> {
+        let mut lines = Lines::new(source);
+        let layout = Layout::find(&mut lines, &[], options)?;
+        Ok((Self::new(lines, layout.separator), layout))
+    }
+
+    pub(crate) fn new(lines: Lines, separator: Separator) -> Self {
+        let splitter = csv::ReaderBuilder::new()
+            .delimiter(separator.byte())
+            .terminator(Terminator::Any(b'\n'))
+            .has_headers(false)
+            .flexible(true)
+            .from_reader(VecDeque::new());
+        let (text, cells) = Default::default();
+        Self { lines, separator, splitter, text, cells, line: 0, ended: true }
+    }
+
+    /// Moves to the next row or comment.
+    ///
+    /// # Errors
+    /// If the source cannot be read, a quote is never closed, or a row is past a limit.
+    pub fn advance(&mut self) -> Result<Option<Entry>> {
+        while self.lines.peek()?.is_some_and(|line| line.trim_ascii().is_empty()) {
+            self.lines.advance();
+        }
+        self.line = self.lines.number();
+        let Some(line) = self.lines.peek()? else { return Ok(None) };
+        self.text.clear();
+        if let Some(comment) = comment_text(line) {
+            if append_unpadded(comment, self.separator, false, &mut self.text) {
+                self.text.push(b'"');
+            }
+            self.ended = self.lines.advance();
+            self.split()?;
+            return Ok(Some(Entry::Comment));
+        }
+        self.gather_row()?;
+        self.split()?;
+        if self.cells.len() > MAX_COLUMNS {
+            return Err(self.error(format!("more than the limit of {MAX_COLUMNS} columns")));
+        }
+        Ok(Some(if self.cells().all(<[u8]>::is_empty) { Entry::EmptyRow } else { Entry::Row }))
+    }
+
+    /// Reads the next line at speed if it is just `numbers.len()` finite numbers with decimal
+    /// points. Otherwise it stays where it is, and [`advance`](Self::advance) is to be called.
+    ///
+    /// # Errors
+    /// As [`advance`](Self::advance).
+    pub fn advance_over_numbers(&mut self, numbers: &mut [f64]) -> Result<bool> {
+        self.advance_over_plain(numbers.len(), |column, text| {
+            let (value, length) = plain_prefix(text)?;
+            numbers[column] = value;
+            Some(length)
+        })
+    }
+
+    /// Moves past the next line if it is `width` cells that `take` accepts. Given a column and the
+    /// rest of the line, `take` returns the length of the cell there.
+    #[inline]
+    pub(crate) fn advance_over_plain(
+        &mut self,
+        width: usize,
+        mut take: impl FnMut(usize, &[u8]) -> Option<usize>,
+    ) -> Result<bool> {
+        let separator = self.separator;
+        let Some(mut rest) = self.lines.peek()? else { return Ok(false) };
+        if comment_text(rest).is_some() {
+            return Ok(false);
+        }
+        for column in 0..width {
+            if column > 0 {
+                match rest {
+                    [byte, after @ ..] if *byte == separator.byte() => rest = after,
+                    _ => return Ok(false),
+                }
+            }
+            while let [byte, after @ ..] = rest
+                && separator.pads(*byte)
+            {
+                rest = after;
+            }
+            let Some(length) = take(column, rest) else { return Ok(false) };
+            rest = &rest[length..];
+        }
+        if !rest.iter().all(|&byte| byte == separator.byte()) {
+            return Ok(false);
+        }
+        self.line = self.lines.number();
+        self.ended = self.lines.advance();
+        Ok(true)
+    }
+
+    /// The cells that [`advance`](Self::advance) came to, without quotes or padding.
+    pub fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
+        self.cells.iter().map(<[u8]>::trim_ascii)
+    }
+
+    /// One of the [`cells`](Self::cells), or an empty one past their end.
+    pub fn cell(&self, index: usize) -> &[u8] {
+        self.cells.get(index).unwrap_or_default().trim_ascii()
+    }
+
+    /// How many [`cells`](Self::cells) there are up to the last that is not empty.
+    pub fn filled(&self) -> usize {
+        self.cells().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    /// The whole of the row, or of the comment after its marker, without padding before cells.
+    pub fn text(&self) -> &[u8] {
+        &self.text
+    }
+
+    /// The line on which the row or comment starts, from 1.
+    pub fn line(&self) -> u64 {
+        self.line
+    }
+
+    /// Whether a line end follows the row. Only the last of a file can lack one.
+    pub fn has_line_end(&self) -> bool {
+        self.ended
+    }
+
+    /// The name of the source.
+    pub fn file(&self) -> &str {
+        self.lines.name()
+    }
+
+    /// An error at the current line.
+    pub fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(self.file(), cause).at_line(self.line)
+    }
+
+    pub(crate) fn next_line(&self) -> u64 {
+        self.lines.number()
+    }
+
+    /// Collects lines until no quote is open.
+    fn gather_row(&mut self) -> Result<()> {
+        let mut quoted = false;
+        while self.text.len() <= MAX_LINE_BYTES
+            && let Some(line) = self.lines.peek()?
+        {
+            quoted = append_unpadded(line, self.separator, quoted, &mut self.text);
+            self.ended = self.lines.advance();
+            if !quoted {
+                return Ok(());
+            }
+            self.text.push(b'\n');
+        }
+        Err(self.error("a quote opens here and is never closed"))
+    }
+
+    fn split(&mut self) -> Result<()> {
+        self.cells.clear();
+        // The csv crate passes over an empty line, and drops a byte-order mark before its first.
+        if self.text.is_empty() || self.text == "\u{feff}".as_bytes() {
+            return Ok(());
+        }
+        let input = self.splitter.get_mut();
+        input.extend(&self.text);
+        input.push_back(b'\n');
+        self.splitter.read_byte_record(&mut self.cells).map_err(|cause| self.error(cause))?;
+        Ok(())
+    }
+}
+
+/// What follows the marker, if `line` is a comment.
+#[inline]
+pub(crate) fn comment_text(line: &[u8]) -> Option<&[u8]> {
+    const SPREADSHEET_ERRORS: [&str; 7] =
+        ["N/A", "DIV/0!", "VALUE!", "REF!", "NUM!", "NAME?", "NULL!"];
+    match line.trim_ascii_start() {
+        [b'#', text @ ..] => {
+            let is_cell = SPREADSHEET_ERRORS.iter().any(|name| text.starts_with(name.as_bytes()));
+            (!is_cell).then_some(text)
+        }
+        [b'/', b'/', text @ ..] => Some(text),
+        _ => None,
+    }
+}
+
+/// Appends `line` without the padding before each cell, which would hide an opening quote from the
+/// csv crate. Takes and returns whether a quote is open.
+fn append_unpadded(
+    line: &[u8],
+    separator: Separator,
+    mut quoted: bool,
+    text: &mut Vec<u8>,
+) -> bool {
+    let mut at_cell_start = !quoted;
+    let mut just_closed = false;
+    for &byte in line {
+        if at_cell_start && separator.pads(byte) {
+            continue;
+        }
+        let separates = !quoted
+            && (byte == separator.byte() || (separator == Separator::Space && byte == b'\t'));
+        let toggles = byte == b'"' && (quoted || at_cell_start || just_closed);
+        just_closed = toggles && quoted;
+        quoted ^= toggles;
+        at_cell_start = separates;
+        text.push(if separates { separator.byte() } else { byte });
+    }
+    if separator == Separator::Space && at_cell_start {
+        text.pop();
+    }
+    quoted
+}
