@@ -4,6 +4,8 @@
 mod compensated;
 pub mod packed;
 mod real;
+pub mod special;
+pub mod variate;
 
 pub use compensated::Compensated;
 pub use real::Real;

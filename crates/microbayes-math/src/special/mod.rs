@@ -1,0 +1,29 @@
+//! Special functions that keep their digits in the tails and at huge counts.
+//!
+//! Every loop has a fixed bound. Shapes must be positive and finite, and probabilities from 0 to 1:
+//! the distributions in `microbayes` check that, and these functions do not.
+
+/// c₀ + c₁x + c₂x² + ... A macro, so that the compiler converts each literal to `T` at any
+/// optimisation level; a loop over `f64` constants would convert them on the chip.
+macro_rules! polynomial {
+    ($x:expr; $last:expr $(,)?) => { T::of($last) };
+    ($x:expr; $first:expr, $($rest:expr),+ $(,)?) => {
+        T::of($first) + $x * polynomial!($x; $($rest),+)
+    };
+}
+
+mod gamma;
+mod incomplete;
+mod inverse;
+mod logarithm;
+mod normal;
+mod student;
+
+pub use gamma::{digamma, ln_beta, ln_gamma_ratio, stirling_error};
+pub use incomplete::{BetaIntegral, GammaIntegral, Tails};
+pub use logarithm::{deviance, ln_1p_minus_x, ln_quotient, ln_sum_exp};
+pub use normal::{normal_cdf, normal_quantile};
+pub use student::{student_cdf, student_ln_density, student_quantile};
+
+/// ln √(2π).
+pub const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;

@@ -1,0 +1,114 @@
+//! Student's t distribution, at location 0 and scale 1. Infinite degrees of freedom are allowed.
+
+use super::gamma::series_start;
+use super::{BetaIntegral, LN_SQRT_TAU, Tails, normal_cdf, normal_quantile};
+use crate::Real;
+
+/// The log density at 0, less ln `scale`: ln Γ(a + ½) - ln Γ(a) - ln(`scale` √(2πa)), with a = ν/2.
+#[inline(always)]
+fn ln_peak<T: Real>(dof: T, mut scale: T) -> T {
+    let mut a = T::HALF * dof;
+    if a < series_start() {
+        // Γ(a + 1) = aΓ(a) moves a up to the series, and the factors join the one logarithm.
+        let (start, mut above, mut below) = (a, a + T::HALF, T::ONE);
+        a += T::ONE;
+        for _ in 0..9 {
+            if !(a < series_start()) {
+                break;
+            }
+            above *= a + T::HALF;
+            below *= a;
+            a += T::ONE;
+        }
+        scale *= above / (below * (start * a).sqrt());
+    }
+    let u = T::ONE / a;
+    let s = u * u;
+    let series = if T::BITS == 32 || a > T::of(100.0) {
+        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336.)
+    } else {
+        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336., -31. / 18_432.,
+            691. / 180_224., -5461. / 425_984., 929_569. / 15_728_640.)
+    };
+    u * series - T::of(LN_SQRT_TAU) - scale.ln()
+}
+
+/// The log density at `deviation` from the centre, for a t with this `scale`.
+#[inline]
+pub fn student_ln_density<T: Real>(deviation: T, scale: T, dof: T) -> T {
+    let t = deviation / scale;
+    let odds = t * t / dof;
+    let decay = if dof > T::MAX {
+        t * t
+    } else if odds <= T::MAX {
+        (dof + T::ONE) * odds.ln_1p()
+    } else {
+        (dof + T::ONE) * (T::TWO * (deviation.abs().ln() - scale.ln()) - dof.ln())
+    };
+    ln_peak(dof, scale) - T::HALF * decay
+}
+
+/// Beyond this many degrees of freedom no float tells a t from a normal.
+fn is_normal<T: Real>(dof: T) -> bool {
+    dof * T::EPSILON > T::of(1e6)
+}
+
+/// Whether the tail at `t` is a power law to the float's precision. Further out, t² overflows.
+fn is_power_law<T: Real>(t: T, dof: T) -> bool {
+    t * t * T::EPSILON > dof * (dof + T::ONE)
+}
+
+/// The c in that power law, c (|t| / √ν)^-ν, as a logarithm.
+fn ln_power_law<T: Real>(dof: T) -> T {
+    ln_peak(dof, dof.sqrt())
+}
+
+/// The probability of at most `t`. Accurate in the lower tail.
+pub fn student_cdf<T: Real>(t: T, dof: T) -> T {
+    if is_normal(dof) {
+        return normal_cdf(t);
+    }
+    let tail = if is_power_law(t, dof) {
+        (ln_power_law(dof) - dof * (t.abs().ln() - T::HALF * dof.ln())).exp()
+    } else {
+        let total = t * t + dof;
+        T::HALF * BetaIntegral::new(T::HALF, T::HALF * dof).tails(t * t / total, dof / total).upper
+    };
+    if t < T::ZERO { tail } else { T::ONE - tail }
+}
+
+/// The t at which [`student_cdf`] is `probability`.
+///
+/// With many degrees of freedom (from about 30 in `f32`, for a 95% interval) a series is exact to
+/// the float's precision, and there is no iteration.
+#[inline]
+pub fn student_quantile<T: Real>(probability: T, dof: T) -> T {
+    let z = normal_quantile(probability);
+    if is_normal(dof) || z == T::ZERO || !z.is_finite() {
+        return z;
+    }
+    // Fisher's expansion in 1/ν. The first term left out is below z ((z² + 4) / ν)⁵ / 13,000.
+    let (s, u) = (z * z, T::ONE / dof);
+    let first = polynomial!(s; 1. / 4., 1. / 4.);
+    let second = polynomial!(s; 3. / 96., 16. / 96., 5. / 96.);
+    let third = polynomial!(s; -15. / 384., 17. / 384., 19. / 384., 3. / 384.);
+    let fourth = polynomial!(s; -945., -1920., 1482., 776., 79.) * T::of(1. / 92_160.);
+    let series = z + z * u * (first + u * (second + u * (third + u * fourth)));
+    let smallness = (s + T::of(4.0)) * u;
+    if smallness < T::of(if T::BITS == 32 { 0.25 } else { 0.004 }) {
+        return series;
+    }
+    let guess = (smallness < T::of(3.0)).then_some(series);
+    let t = upper_quantile(probability.lesser(T::ONE - probability), dof, guess);
+    if z < T::ZERO { -t } else { t }
+}
+
+/// The positive t that has `tail` beyond it.
+fn upper_quantile<T: Real>(tail: T, dof: T, guess: Option<T>) -> T {
+    let guess = guess.unwrap_or_else(|| dof.sqrt() * ((ln_power_law(dof) - tail.ln()) / dof).exp());
+    if is_power_law(guess, dof) {
+        return guess;
+    }
+    let tails = Tails::from_lower(tail + tail).swapped();
+    (dof * BetaIntegral::new(T::HALF, T::HALF * dof).refine_odds(tails, guess * guess / dof)).sqrt()
+}
