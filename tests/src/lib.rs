@@ -3,6 +3,8 @@
 //! A test on public reference data carries
 //! `#[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]`.
 
+pub mod snapshot_suite;
+
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};
