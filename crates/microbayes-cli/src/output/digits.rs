@@ -1,0 +1,53 @@
+//! Numbers with as many digits as they deserve.
+
+/// `value` to this many significant digits, or "-" if it is NaN.
+pub fn significant(value: f64, digits: u8) -> String {
+    to_place(value, leading_place(value) + 1 - i32::from(digits))
+}
+
+/// `value` to the third digit of `spread`, such as its sd. With no spread to go by, to 7 digits.
+pub fn to_precision_of(value: f64, spread: f64) -> String {
+    if !(spread > 0.0 && spread.is_finite()) {
+        return significant(value, 7);
+    }
+    to_place(value, (leading_place(spread) - 2).max(leading_place(value) - 14))
+}
+
+/// The power of ten of the first digit.
+fn leading_place(value: f64) -> i32 {
+    if value.is_normal() { value.abs().log10().floor() as i32 } else { -400 }
+}
+
+/// `value` rounded to the digit that stands for 10^`last`.
+fn to_place(value: f64, last: i32) -> String {
+    let first = leading_place(value);
+    if value.is_nan() {
+        "-".to_owned()
+    } else if value.is_infinite() {
+        value.to_string()
+    } else if !value.is_normal() || first < last - 1 {
+        "0".to_owned()
+    } else if first < -4 || last > 4 {
+        format!("{value:.*e}", (first - last).max(0) as usize)
+    } else {
+        format!("{value:.*}", (-last).max(0) as usize)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_follow_the_spread() {
+        assert_eq!(to_precision_of(101_325.123_456, 0.0234), "101325.1235");
+        assert_eq!(to_precision_of(8.574_782e-7, 3.1e-10), "8.57478e-7");
+        assert_eq!(to_precision_of(-1234.56, 250.0), "-1235");
+        assert_eq!(to_precision_of(3.2e15, 4e13), "3.2000e15");
+        assert_eq!(to_precision_of(1e-9, 2.0), "0");
+        assert_eq!(to_precision_of(1.0, 1e-30), "1.00000000000000");
+        assert_eq!(to_precision_of(2.5, f64::NAN), "2.500000");
+        assert_eq!(significant(0.012_345, 3), "0.0123");
+        assert_eq!(significant(f64::NAN, 3), "-");
+    }
+}

@@ -1,0 +1,83 @@
+//! Aligned tables for a person to read.
+
+use std::fmt;
+
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+use super::{printable, significant, to_precision_of};
+
+/// A table whose first column is aligned left, and the others right.
+pub struct Table {
+    rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// A table with these headings.
+    pub fn new(headings: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let mut table = Self { rows: Vec::new() };
+        table.row(headings);
+        table
+    }
+
+    /// Adds a row. Its cells may be a user's text.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.rows.push(cells.into_iter().map(|cell| printable(cell.as_ref())).collect());
+    }
+
+    /// A table of estimates, each to the digits that its uncertainty warrants.
+    pub fn of_estimates(heading: &str, estimates: &[Estimate]) -> Self {
+        let mut table = Self::new([heading, "mean", "sd", "95% from", "to"]);
+        for estimate in estimates {
+            let [mean, sd, lower, upper] =
+                [estimate.mean, estimate.sd, estimate.lower95, estimate.upper95]
+                    .map(|value| value.unwrap_or(f64::NAN));
+            let spread = sd.min((upper - lower) / 2.0);
+            let [mean, lower, upper] = [mean, lower, upper].map(|x| to_precision_of(x, spread));
+            table.row([&estimate.name, &mean, &significant(sd, 3), &lower, &upper]);
+        }
+        table
+    }
+}
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let columns = self.rows.iter().map(Vec::len).max().unwrap_or(0);
+        let widest = |column: usize| {
+            self.rows
+                .iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell: &String| cell.width())
+                .max()
+        };
+        let widths: Vec<usize> = (0..columns).filter_map(widest).collect();
+        for row in &self.rows {
+            let mut line = String::new();
+            for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+                let padding = " ".repeat(width - cell.width());
+                line.extend(if column == 0 {
+                    [cell, &*padding, ""]
+                } else {
+                    ["  ", &padding, cell]
+                });
+            }
+            writeln!(f, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+}
+
+/// What is known of one parameter. Whatever does not exist, or is not known yet, is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The parameter.
+    pub name: String,
+    /// The posterior mean.
+    pub mean: Option<f64>,
+    /// The posterior sd.
+    pub sd: Option<f64>,
+    /// The lower end of the central 95% interval.
+    pub lower95: Option<f64>,
+    /// Its upper end.
+    pub upper95: Option<f64>,
+}

@@ -1,0 +1,91 @@
+//! Plots as SVG. A command gathers [`Series`] as it streams, and describes its [`Panel`]s.
+//!
+//! Neither the memory nor the size of the file grows with the log.
+
+mod axis;
+mod draw;
+mod series;
+
+use anyhow::Result;
+
+pub use self::series::{Forecasts, Series};
+use crate::output::OutputFile;
+
+/// A point, as x and y.
+pub type Point = (f64, f64);
+
+/// A colour, from a palette that the colour-blind can tell apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ink {
+    /// For the user's data.
+    Data,
+    /// For guides, such as the line of perfect calibration.
+    Guide,
+    /// For what needs attention.
+    Alert,
+    /// For a model, or its nth part.
+    Model(usize),
+}
+
+/// Something to draw. Points that are not finite are left out.
+#[derive(Clone, Debug)]
+pub enum Mark {
+    /// A line through the points.
+    Line(Vec<Point>),
+    /// A dot at each point.
+    Dots(Vec<Point>),
+    /// A pale area: at each x, from a lower to an upper y.
+    Band(Vec<(f64, f64, f64)>),
+    /// An upright stroke at each x, from a lower to an upper y.
+    Strokes(Vec<(f64, f64, f64)>),
+    /// The bars of a histogram: left x, right x and height.
+    Bars(Vec<(f64, f64, f64)>),
+    /// A line of the panel's full height at each x.
+    Rules(Vec<f64>),
+}
+
+/// One pair of axes, and what is drawn on them. Its texts may be a user's.
+#[derive(Clone, Debug, Default)]
+pub struct Panel {
+    title: String,
+    x_label: String,
+    y_label: String,
+    layers: Vec<Layer>,
+    y_range: Option<(f64, f64)>,
+}
+
+#[derive(Clone, Debug)]
+struct Layer {
+    mark: Mark,
+    ink: Ink,
+    legend: String,
+}
+
+impl Panel {
+    /// An empty panel.
+    pub fn new(title: &str, x_label: &str, y_label: &str) -> Self {
+        let [title, x_label, y_label] = [title, x_label, y_label].map(str::to_owned);
+        Self { title, x_label, y_label, ..Self::default() }
+    }
+
+    /// Draws `mark` over what is there. It has an entry in the legend unless `legend` is empty.
+    #[must_use]
+    pub fn with(mut self, mark: Mark, ink: Ink, legend: &str) -> Self {
+        self.layers.push(Layer { mark, ink, legend: legend.to_owned() });
+        self
+    }
+
+    /// Fixes the y axis. Otherwise it spans everything but the wide start of a band or a line.
+    #[must_use]
+    pub fn y_range(self, lower: f64, upper: f64) -> Self {
+        Self { y_range: Some((lower, upper)), ..self }
+    }
+}
+
+/// Replaces `file` with a figure. Each of the `rows` has its panels side by side.
+///
+/// # Errors
+/// If the file cannot be written.
+pub fn save(file: OutputFile, title: &str, rows: &[Vec<Panel>]) -> Result<()> {
+    file.replace_with(draw::figure(title, rows)?.as_bytes())
+}

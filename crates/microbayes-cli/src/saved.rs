@@ -1,0 +1,127 @@
+//! Snapshot files: an estimator's own bytes, then the command's notes on it, such as column names.
+//!
+//! A device ignores the notes, and its own snapshots have none.
+
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use microbayes::snapshot::{self, Decoder, FRAME_BYTES, Frame, Layout, Model, Snapshot};
+use microbayes_io::Source;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::flags::Precision;
+use crate::output::OutputFile;
+
+/// Far above any snapshot, and enough for a dump of a large flash chip.
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// A snapshot whose header and CRC are sound.
+#[derive(Clone, Debug)]
+pub struct Saved {
+    name: String,
+    layout: Layout,
+    bytes: Vec<u8>,
+    notes: Option<Vec<u8>>,
+}
+
+impl Saved {
+    /// Reads a file, or standard input for `-`.
+    ///
+    /// # Errors
+    /// If it cannot be read, or does not start with a sound snapshot.
+    pub fn read(path: &Path) -> Result<Self> {
+        let source = Source::open(path)?;
+        let name = source.name().to_owned();
+        let mut bytes = Vec::new();
+        source.take(MAX_FILE_BYTES).read_to_end(&mut bytes).context(name.clone())?;
+        Self::new(&name, &bytes)
+    }
+
+    /// Checks the snapshot at the start of `bytes`, and the notes after it if there are any.
+    ///
+    /// # Errors
+    /// If either is damaged.
+    pub fn new(name: &str, bytes: &[u8]) -> Result<Self> {
+        let frame = Frame::open(bytes).context(name.to_owned())?;
+        let layout = frame.layout;
+        let has_float = matches!(layout.model, Model::Notes | Model::Generator)
+            || matches!(layout.float_bits, 32 | 64);
+        ensure!(has_float, "{name}: there is no float of {} bits", layout.float_bits);
+        // In a dump of flash, what follows may be blank, other data or another snapshot.
+        let notes = match Frame::open(frame.rest) {
+            Ok(next) => next.notes().ok().map(<[u8]>::to_vec),
+            Err(snapshot::Error::Erased | snapshot::Error::NotASnapshot) => None,
+            Err(_) if frame.rest.is_empty() => None,
+            Err(cause) => return Err(cause).context(format!("{name}, after the estimator")),
+        };
+        let bytes = bytes[..bytes.len() - frame.rest.len()].to_vec();
+        Ok(Self { name: name.to_owned(), layout, bytes, notes })
+    }
+
+    /// The file's name, for messages.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The model, its sizes and its float.
+    pub fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    /// The estimator's float.
+    pub fn precision(&self) -> Precision {
+        Precision::of_bits(self.layout.float_bits.into())
+    }
+
+    /// The estimator's snapshot, without the notes.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// A reader of the estimator's fields, from its first setting on.
+    ///
+    /// # Errors
+    /// If the snapshot is of another model.
+    pub fn fields(&self, model: Model) -> Result<Decoder<'_>> {
+        let (name, layout) = (&self.name, self.layout);
+        ensure!(layout.model == model, "{name} holds {layout}, not {model}");
+        self.check(Frame::open(&self.bytes).and_then(|frame| frame.body(layout)))
+    }
+
+    /// Puts the file's name on an error.
+    ///
+    /// # Errors
+    /// That of `result`.
+    pub fn check<V>(&self, result: Result<V, impl std::fmt::Display>) -> Result<V> {
+        result.map_err(|cause| anyhow!("{}: {cause}", self.name))
+    }
+
+    /// The notes that [`save`] wrote. A device's snapshot has none.
+    ///
+    /// # Errors
+    /// If they are not of this type.
+    pub fn notes<N: DeserializeOwned>(&self) -> Result<Option<N>> {
+        let notes = self.notes.as_deref().map(serde_json::from_slice).transpose();
+        notes.with_context(|| format!("{}: its notes are not those of this command", self.name))
+    }
+}
+
+/// The snapshot of an estimator.
+///
+/// # Errors
+/// If the estimator understates its own size.
+pub fn bytes_of<S: Snapshot>(estimator: &S) -> Result<Vec<u8>> {
+    Ok(estimator.save(&mut vec![0; S::MAX_BYTES])?.to_vec())
+}
+
+/// Replaces `file` with an estimator's `snapshot`, and `notes` after it.
+///
+/// # Errors
+/// If the file cannot be written.
+pub fn save(file: OutputFile, snapshot: &[u8], notes: &impl Serialize) -> Result<()> {
+    let notes = serde_json::to_vec(notes)?;
+    let mut buffer = vec![0; notes.len() + FRAME_BYTES];
+    file.replace_with(&[snapshot, snapshot::save_notes(&notes, &mut buffer)?].concat())
+}
