@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
+use microbayes_math::special::{BetaIntegral, Tails};
+
 use crate::halves::Halves;
 use crate::moments::{Moments, sum_of};
 use crate::ranking::Ranking;
 use crate::scores::NormalScores;
 use crate::series::{Ess, SHORTEST_PIECE, Series};
-use crate::special::beta_quantile;
 use crate::undefined::{Undefined, require_draws, require_probability};
 
 /// Normal scores that the first parameter to need them computes for the others.
@@ -158,9 +159,9 @@ impl<'a> Chains<'a> {
     pub fn mcse_quantile(&self, probability: f64) -> Result<f64, Undefined> {
         const ONE_SD_EITHER_SIDE: [f64; 2] = [0.158_655_3, 0.841_344_7];
         let ess = self.ess_quantile(probability)?;
-        let (below, above) = (ess * probability + 1.0, ess * (1.0 - probability) + 1.0);
-        let total = self.total() as f64;
-        let [low, high] = ONE_SD_EITHER_SIDE.map(|p| beta_quantile(below, above, p) * total);
+        let beta = BetaIntegral::new(ess * probability + 1.0, ess * (1.0 - probability) + 1.0);
+        let odds = ONE_SD_EITHER_SIDE.map(|p| beta.quantile_odds(Tails::from_lower(p)));
+        let [low, high] = odds.map(|odds| odds / (1.0 + odds) * self.total() as f64);
         Ok(self.ranked(high.ceil()) / 2.0 - self.ranked(low.floor()) / 2.0)
     }
 

@@ -37,7 +37,6 @@ mod scores;
 mod series;
 mod simulation;
 mod sort;
-mod special;
 mod summary;
 mod trace;
 mod undefined;

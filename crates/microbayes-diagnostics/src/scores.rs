@@ -1,6 +1,6 @@
 //! Normal scores: what each rank would be worth if the draws were normal.
 
-use crate::special::normal_quantile;
+use microbayes_math::special::normal_quantile;
 
 /// The scores of a given number of ranks, computed once for all parameters.
 #[derive(Debug)]

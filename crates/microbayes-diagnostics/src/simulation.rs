@@ -1,9 +1,9 @@
 //! Simulation-based calibration (Talts, Betancourt, Simpson, Vehtari and Gelman 2018).
 
+use microbayes_math::special::GammaIntegral;
 use rand_core::Rng;
 
 use crate::Verdict;
-use crate::special::chi_squared_tail;
 use crate::undefined::{Undefined, require_draws};
 
 /// Checks a whole inference, model and sampler together, for one parameter.
@@ -130,4 +130,8 @@ impl SimulationRanks {
         };
         chi_squared_tail((0..bins).map(term).sum(), (bins - 1) as f64)
     }
+}
+
+fn chi_squared_tail(statistic: f64, freedom: f64) -> f64 {
+    GammaIntegral::new(freedom / 2.0).tails(statistic / 2.0).upper
 }
