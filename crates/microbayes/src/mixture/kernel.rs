@@ -1,0 +1,125 @@
+//! The arithmetic of a mixture, on slices.
+
+use microbayes_math::packed;
+
+use super::Score;
+use crate::{Error, Real, Result};
+
+/// One component, wherever it is stored.
+#[derive(Clone, Copy)]
+pub(super) struct Terms<'a, T> {
+    pub(super) ln_peak: T,
+    pub(super) mean: &'a [T],
+    pub(super) whitening: &'a [T],
+}
+
+impl<T: Real> Terms<'_, T> {
+    /// ln w N(x | μ, Σ). The mean comes off first, so a large offset costs no precision.
+    #[inline(always)]
+    fn ln_joint(self, reading: &[T], deviation: &mut [T]) -> T {
+        for (place, (&x, &mean)) in deviation.iter_mut().zip(reading.iter().zip(self.mean)) {
+            *place = x - mean;
+        }
+        let squared_distance = (0..deviation.len())
+            .map(|index| packed::dot(packed::row(self.whitening, index), deviation).squared())
+            .reduce(|sum, square| sum + square);
+        self.ln_peak - T::HALF * squared_distance.unwrap_or(T::ZERO)
+    }
+}
+
+/// Scores `reading`, with one place in `responsibilities` for each component.
+#[inline(always)]
+pub(super) fn score<'a, T: Real, R: AsMut<[T]>>(
+    components: impl Iterator<Item = Terms<'a, T>>,
+    threshold: T,
+    reading: &[T],
+    deviation: &mut [T],
+    mut responsibilities: R,
+) -> Result<Score<T, R>> {
+    let shares = responsibilities.as_mut();
+    let (mut component, mut largest) = (0, -T::INFINITY);
+    for (index, (share, terms)) in shares.iter_mut().zip(components).enumerate() {
+        *share = terms.ln_joint(reading, deviation);
+        if *share > largest {
+            (component, largest) = (index as u8, *share);
+        }
+    }
+    if !largest.is_finite() {
+        return require_finite(reading, "the reading").and(Err(Error::Overflow));
+    }
+
+    // Taken against the largest term, the sum is at least 1 however far away the reading is.
+    let mut total = T::ZERO;
+    for share in shares.iter_mut() {
+        *share = relative_share(*share - largest);
+        total += *share;
+    }
+    let mut ln_density = largest;
+    if total > T::ONE {
+        ln_density += total.ln();
+        let scale = T::ONE / total;
+        for share in shares {
+            *share *= scale;
+        }
+    }
+    Ok(Score { ln_density, responsibilities, component, anomalous: ln_density < threshold })
+}
+
+/// eˣ for x ≤ 0. It is 0 where it would be subnormal, and for the NaN of an overflowed distance.
+#[inline(always)]
+fn relative_share<T: Real>(ln_share: T) -> T {
+    let ln_smallest = T::of(if T::BITS == 32 { -80.0 } else { -700.0 });
+    if !(ln_share > ln_smallest) {
+        T::ZERO
+    } else if ln_share < T::ZERO {
+        ln_share.exp()
+    } else {
+        T::ONE
+    }
+}
+
+pub(super) fn require_finite<T: Real>(values: &[T], what: &'static str) -> Result<()> {
+    if values.iter().all(|value| value.is_finite()) {
+        Ok(())
+    } else {
+        Err(Error::NotFinite { what })
+    }
+}
+
+/// Replaces the packed lower triangle of a covariance of `size` columns by a
+/// [`Component`](super::Component)'s whitening, and returns its `ln_peak`.
+///
+/// # Errors
+/// Unless the weight is in (0, 1] and the covariance is positive definite.
+pub fn whiten<T: Real>(weight: T, triangle: &mut [T], size: usize) -> Result<T> {
+    if !(weight > T::ZERO && weight <= T::ONE) {
+        return Err(Error::OutOfRange { what: "the weight", must_be: "above 0 and at most 1" });
+    }
+    packed::cholesky(triangle, size)
+        .map_err(|_| Error::OutOfRange { what: "the covariance", must_be: "positive definite" })?;
+    let ln_normaliser = T::HALF * T::from_u32(size as u32) * (T::TWO * T::PI).ln();
+    let ln_peak = weight.ln() - ln_normaliser - packed::ln_determinant(triangle, size);
+    for index in 0..size {
+        invert_row(triangle, index);
+    }
+    require_finite(triangle, "the covariance").map_err(|_| Error::Underflow)?;
+    Ok(ln_peak)
+}
+
+/// Replaces row `index` of L by that of L⁻¹, whose earlier rows are already in place.
+fn invert_row<T: Real>(triangle: &mut [T], index: usize) {
+    let Some((inverted, rest)) = triangle.split_at_mut_checked(packed::triangle_len(index)) else {
+        return;
+    };
+    let Some((diagonal, left)) = rest.get_mut(..=index).and_then(<[T]>::split_last_mut) else {
+        return;
+    };
+    *diagonal = T::ONE / *diagonal;
+    for column in 0..index {
+        let above = (column..index).filter_map(|row| packed::row(inverted, row).get(column));
+        let sum = left.iter().skip(column).zip(above).fold(T::ZERO, |sum, (&l, &w)| sum - l * w);
+        if let Some(entry) = left.get_mut(column) {
+            *entry = sum * *diagonal;
+        }
+    }
+}
