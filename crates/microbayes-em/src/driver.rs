@@ -1,0 +1,238 @@
+//! The EM loop: restarts, the stopping rule, and the check that the bound never falls.
+
+use crate::error::require;
+use crate::rand_core::SeedableRng;
+use crate::{Error, LatentModel, Objective, Pcg32, Result};
+
+/// The rounding allowed in any bound, against its size plus the number of rows.
+const SUM_ROUNDING: f64 = 1e-12;
+
+/// How to run EM.
+#[derive(Clone, Copy)]
+pub struct Em<'a> {
+    /// Maximum likelihood by default.
+    pub objective: Objective,
+    /// A fit has converged when an iteration gains less than this, in nats a row. With 0 it
+    /// never has.
+    pub tolerance: f64,
+    /// Every restart runs to this tolerance, and only the best goes on.
+    pub screening_tolerance: f64,
+    /// The most M steps in one restart.
+    pub max_iterations: usize,
+    /// The number of starts.
+    pub restarts: usize,
+    /// The most reseedings in one restart.
+    pub max_reseedings: usize,
+    /// The same seed gives the same fit.
+    pub seed: u64,
+    /// Called after every E step.
+    pub progress: Option<&'a dyn Fn(Progress)>,
+}
+
+impl Default for Em<'_> {
+    fn default() -> Self {
+        Self {
+            objective: Objective::default(),
+            tolerance: 1e-9,
+            screening_tolerance: 1e-5,
+            max_iterations: 2000,
+            restarts: 12,
+            max_reseedings: 4,
+            seed: 0,
+            progress: None,
+        }
+    }
+}
+
+/// Where a fit has got to.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// The restart, from 0.
+    pub restart: usize,
+    /// The number of M steps that it has taken.
+    pub iteration: usize,
+    /// The objective there.
+    pub bound: f64,
+}
+
+/// One entry in a fit's trace.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Step {
+    /// The objective: the bound, plus the log prior under [`Objective::Map`].
+    pub bound: f64,
+    /// Whether a jump led here, and not an M step. Only then may the bound have fallen.
+    pub reseeded: bool,
+}
+
+/// The restart that won.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fit<P, E> {
+    /// The parameters that it ended on.
+    pub parameters: P,
+    /// The E step at those parameters.
+    pub expectations: E,
+    /// The objective at those parameters.
+    pub bound: f64,
+    /// The objective at the start, and after each iteration.
+    pub trace: Vec<Step>,
+    /// Whether it met the tolerance before the limit on iterations.
+    pub converged: bool,
+    /// Whether it is [degenerate](LatentModel::is_degenerate).
+    pub degenerate: bool,
+}
+
+pub(crate) type FitOf<M> = Fit<<M as LatentModel>::Parameters, <M as LatentModel>::Expectations>;
+
+impl Em<'_> {
+    /// The best fit from several seeded starts.
+    ///
+    /// # Errors
+    /// [`Error::BoundFell`] if it does in any restart. The model's own error if all of them fail.
+    pub fn fit<M: LatentModel>(&self, model: &M) -> Result<FitOf<M>> {
+        require(self.restarts > 0, "the number of restarts", "at least 1")?;
+        let mut failure = None;
+        let mut survive = |outcome| match outcome {
+            Ok(run) => Ok(Some(run)),
+            Err(fault @ Error::BoundFell { .. }) => Err(fault),
+            Err(cause) => {
+                failure.get_or_insert(cause);
+                Ok(None)
+            }
+        };
+
+        let mut runs: Vec<Run<'_, M>> = Vec::new();
+        for restart in 0..self.restarts {
+            let mut rng = self.generator(restart);
+            let screened = model
+                .start(restart, &mut rng)
+                .and_then(|start| Run::begin(self, model, restart, rng, start))
+                .and_then(|run| run.climb(self.screening_tolerance.max(self.tolerance)));
+            runs.extend(survive(screened)?);
+        }
+        runs.sort_by(|a, b| {
+            a.fit.degenerate.cmp(&b.fit.degenerate).then(b.fit.bound.total_cmp(&a.fit.bound))
+        });
+
+        // A run that looked sound can still collapse, and then the next gets its turn.
+        let mut fallback = None;
+        for run in runs {
+            if run.fit.degenerate && fallback.is_some() {
+                break;
+            }
+            match survive(run.climb(self.tolerance))? {
+                Some(run) if !run.fit.degenerate => return Ok(run.fit),
+                finished => fallback = fallback.or(finished),
+            }
+        }
+        fallback.map(|run| run.fit).ok_or_else(|| failure.expect("every restart failed"))
+    }
+
+    /// The fit from one given start.
+    ///
+    /// # Errors
+    /// [`Error::BoundFell`], [`Error::BoundNotFinite`], or the model's own.
+    pub fn fit_from<M: LatentModel>(&self, model: &M, start: M::Parameters) -> Result<FitOf<M>> {
+        Ok(Run::begin(self, model, 0, self.generator(0), start)?.climb(self.tolerance)?.fit)
+    }
+
+    fn generator(&self, restart: usize) -> Pcg32 {
+        let mut seeds = Pcg32::new(self.seed, restart as u64);
+        Pcg32::from_rng(&mut seeds)
+    }
+
+    fn objective_at<M: LatentModel>(
+        &self,
+        model: &M,
+        at: &M::Parameters,
+        q: &M::Expectations,
+    ) -> f64 {
+        match self.objective {
+            Objective::MaximumLikelihood => model.bound(at, q),
+            Objective::Map => model.bound(at, q) + model.ln_prior(at),
+        }
+    }
+}
+
+/// One restart, which can be taken on to a tighter tolerance.
+struct Run<'a, M: LatentModel> {
+    em: &'a Em<'a>,
+    model: &'a M,
+    restart: usize,
+    rng: Pcg32,
+    reseedings: usize,
+    last_gain: f64,
+    fit: FitOf<M>,
+}
+
+impl<'a, M: LatentModel> Run<'a, M> {
+    fn begin(
+        em: &'a Em<'a>,
+        model: &'a M,
+        restart: usize,
+        rng: Pcg32,
+        parameters: M::Parameters,
+    ) -> Result<Self> {
+        require(em.tolerance >= 0.0, "the tolerance", "zero or more")?;
+        let expectations = model.e_step(&parameters)?;
+        let bound = em.objective_at(model, &parameters, &expectations);
+        let trace = Vec::new();
+        let fit =
+            Fit { parameters, expectations, bound, trace, converged: false, degenerate: false };
+        let mut run =
+            Self { em, model, restart, rng, reseedings: 0, last_gain: f64::INFINITY, fit };
+        run.record(false)?;
+        Ok(run)
+    }
+
+    fn climb(mut self, tolerance: f64) -> Result<Self> {
+        loop {
+            self.fit.converged = self.last_gain < tolerance * self.model.rows();
+            if self.fit.converged || self.fit.trace.len() > self.em.max_iterations {
+                break;
+            }
+            self.iterate()?;
+        }
+        self.fit.degenerate =
+            self.model.is_degenerate(&self.fit.parameters, &self.fit.expectations);
+        Ok(self)
+    }
+
+    fn iterate(&mut self) -> Result<()> {
+        let Self { em, model, fit, rng, .. } = self;
+        let jump = (self.reseedings < em.max_reseedings)
+            .then(|| model.reseed(&fit.parameters, &fit.expectations, rng))
+            .flatten();
+        let reseeded = jump.is_some();
+        let next = match jump {
+            Some(parameters) => parameters,
+            None => model.m_step(&fit.parameters, &fit.expectations, em.objective)?,
+        };
+        fit.expectations = model.e_step(&next)?;
+        let (from, to) = (fit.bound, em.objective_at(*model, &next, &fit.expectations));
+
+        if reseeded {
+            self.reseedings += 1;
+            self.last_gain = f64::INFINITY;
+        } else {
+            let ordinary = SUM_ROUNDING * (from.abs() + model.rows());
+            if to < from - ordinary - model.rounding(&fit.parameters) - model.rounding(&next) {
+                return Err(Error::BoundFell { iteration: fit.trace.len(), from, to });
+            }
+            self.last_gain = (to - from).max(0.0);
+        }
+        (fit.parameters, fit.bound) = (next, to);
+        self.record(reseeded)
+    }
+
+    fn record(&mut self, reseeded: bool) -> Result<()> {
+        let (bound, iteration) = (self.fit.bound, self.fit.trace.len());
+        if !bound.is_finite() {
+            return Err(Error::BoundNotFinite { iteration });
+        }
+        self.fit.trace.push(Step { bound, reseeded });
+        if let Some(report) = self.em.progress {
+            report(Progress { restart: self.restart, iteration, bound });
+        }
+        Ok(())
+    }
+}

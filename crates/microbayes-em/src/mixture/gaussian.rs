@@ -1,0 +1,243 @@
+//! The Gaussian mixture, by maximum likelihood or MAP (Dempster, Laird and Rubin 1977).
+
+use nalgebra::{DMatrix, DVector};
+
+use super::bell::Bell;
+use super::fit::{MixtureFit, Support};
+use super::pass::{Cluster, Clusters, Entries, share_rows};
+use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
+use crate::driver::FitOf;
+use crate::error::require;
+use crate::{Em, Error, LatentModel, Objective, Pcg32, Result};
+
+/// With no floor, a standardised variance below this has collapsed.
+const VANISHING: f64 = 1e-24;
+
+/// A component on the floor is a real state, such as a motor that is off, if it has this many
+/// times the fewest rows that a covariance needs. With fewer it is an accident.
+const ROWS_FOR_A_STATE: f64 = 3.0;
+
+/// A mixture of a given number of Gaussians, to be fitted to some data.
+#[derive(Clone, Debug)]
+pub struct GaussianMixture<'a> {
+    data: &'a Data,
+    components: usize,
+    covariance: Covariance,
+    has_floor: bool,
+    prior: Prior,
+}
+
+/// The parameters of a [`GaussianMixture`], over standardised columns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gaussians {
+    components: Vec<Component>,
+    on_floor: Vec<bool>,
+    bells: Vec<Bell>,
+}
+
+impl Gaussians {
+    fn new(components: Vec<Component>, on_floor: Vec<bool>) -> Result<Self> {
+        let bells = components.iter().map(Component::bell).collect::<Result<_>>()?;
+        Ok(Self { components, on_floor, bells })
+    }
+}
+
+impl<'a> GaussianMixture<'a> {
+    /// A mixture of `components` Gaussians with covariances of this shape.
+    ///
+    /// # Errors
+    /// If there are too few rows, or the shape has correlations and the columns are dependent.
+    pub fn new(data: &'a Data, components: usize, covariance: Covariance) -> Result<Self> {
+        require_components(components)?;
+        let needed = components * covariance.fewest_rows(data.columns());
+        if data.rows() < needed {
+            return Err(Error::TooFewRows { found: data.rows(), needed });
+        }
+        if covariance.entries() == Entries::All {
+            require_independent(data)?;
+        }
+        let prior = Prior::weak(data.columns(), components);
+        Ok(Self { data, components, covariance, has_floor: true, prior })
+    }
+
+    /// Lets components grow narrower than the columns' resolution. One that collapses then ends
+    /// its restart with [`Error::Collapsed`].
+    #[must_use]
+    pub fn without_floor(self) -> Self {
+        Self { has_floor: false, ..self }
+    }
+
+    /// The prior for [`Objective::Map`], in place of a weak one from the data's scales.
+    ///
+    /// # Errors
+    /// For a prior that is improper, or whose concentration is below 1 and so has no mode.
+    pub fn with_prior(self, prior: &Prior) -> Result<Self> {
+        require(prior.concentration >= 1.0, "the concentration for MAP", "at least 1")?;
+        Ok(Self { prior: prior.standardised(self.data)?, ..self })
+    }
+
+    /// The best fit from k-means++ starts, with its components in the order of their means.
+    ///
+    /// # Errors
+    /// As [`Em::fit`]; [`Error::TooFewRows`] if too few of the rows differ.
+    pub fn fit(&self, em: &Em<'_>) -> Result<MixtureFit> {
+        Ok(self.report(em.fit(self)?).sorted())
+    }
+
+    /// The fit from these components, which keep their order. They are first given the mixture's
+    /// shape and floor.
+    ///
+    /// # Errors
+    /// As [`Em::fit_from`], and for components that do not make a mixture of this size.
+    pub fn fit_from(&self, em: &Em<'_>, start: &[Component]) -> Result<MixtureFit> {
+        require(start.len() == self.components, "the start", "of the mixture's size")?;
+        let valid = start.iter().all(|part| part.weight > 0.0 && part.weight.is_finite());
+        require(valid, "each weight", "above zero")?;
+        let estimates = start.iter().map(|part| {
+            let (mean, covariance) = self.data.standardise(&part.mean, &part.covariance)?;
+            let cluster = Cluster { count: part.weight, mean, scatter: covariance * part.weight };
+            Ok((part.weight, cluster))
+        });
+        let start = self.likeliest(estimates.collect::<Result<_>>()?)?;
+        Ok(self.report(em.fit_from(self, start)?))
+    }
+
+    /// The maximum of Σₖ aₖ ln wₖ + ln N(clusterₖ | μₖ, Σₖ), given each aₖ and cluster.
+    fn likeliest(&self, estimates: Vec<(f64, Cluster)>) -> Result<Gaussians> {
+        let floor =
+            self.data.each_column(|scale| if self.has_floor { scale.floor } else { VANISHING });
+        let constrain = |free| self.covariance.constrain(free, &floor, self.data);
+        let clusters = || estimates.iter().map(|(_, cluster)| cluster);
+        let covariances = if self.covariance == Covariance::Tied {
+            let scatter: DMatrix<f64> = clusters().map(|cluster| &cluster.scatter).sum();
+            let count: f64 = clusters().map(|cluster| cluster.count).sum();
+            vec![constrain(scatter / count)?; estimates.len()]
+        } else {
+            let each = clusters().map(|cluster| constrain(&cluster.scatter / cluster.count));
+            each.collect::<Result<_>>()?
+        };
+
+        let total: f64 = estimates.iter().map(|(mass, _)| mass).sum();
+        let (components, on_floor): (_, Vec<bool>) = (estimates.into_iter().zip(covariances))
+            .map(|((mass, Cluster { mean, .. }), (covariance, on_floor))| {
+                (Component { weight: mass / total, mean, covariance }, on_floor)
+            })
+            .unzip();
+        if !self.has_floor && on_floor.contains(&true) {
+            return Err(Error::Collapsed);
+        }
+        Gaussians::new(components, on_floor)
+    }
+
+    /// A cluster with the prior's pseudo-rows added, so that its likeliest Gaussian is the mode.
+    fn with_pseudo_rows(&self, cluster: &Cluster) -> (f64, Cluster) {
+        let Prior { mean, scatter, degrees_of_freedom, .. } = self.prior.given(cluster);
+        let count = degrees_of_freedom + self.data.columns() as f64 + 2.0;
+        (cluster.count + (self.prior.concentration - 1.0), Cluster { count, mean, scatter })
+    }
+
+    fn support(&self, parameters: &Gaussians, clusters: &Clusters) -> Vec<Support> {
+        let each = clusters.each.iter().zip(&parameters.on_floor);
+        each.map(|(cluster, &on_floor)| {
+            let least = self.covariance.starvation(self.data)
+                * if on_floor { ROWS_FOR_A_STATE } else { 1.0 };
+            Support { rows: cluster.count, on_floor, degenerate: cluster.count < least }
+        })
+        .collect()
+    }
+
+    fn report(&self, fit: FitOf<Self>) -> MixtureFit {
+        let components = fit.parameters.components.iter();
+        MixtureFit {
+            components: components.map(|part| self.data.restore_units(part)).collect(),
+            support: self.support(&fit.parameters, &fit.expectations),
+            covariance: self.covariance,
+            ln_likelihood: fit.expectations.ln_normaliser,
+            bound: fit.bound,
+            trace: fit.trace,
+            converged: fit.converged,
+        }
+    }
+}
+
+impl LatentModel for GaussianMixture<'_> {
+    type Parameters = Gaussians;
+    type Expectations = Clusters;
+
+    fn rows(&self) -> f64 {
+        self.data.total_weight()
+    }
+
+    fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Gaussians> {
+        let entries = self.covariance.entries();
+        let clusters = start::partition(self.data, self.components, entries, restart, rng)?;
+        self.likeliest(clusters.into_iter().map(|cluster| (cluster.count, cluster)).collect())
+    }
+
+    fn e_step(&self, parameters: &Gaussians) -> Result<Clusters> {
+        Ok(share_rows(self.data, &parameters.bells, self.covariance.entries()))
+    }
+
+    fn m_step(
+        &self,
+        _: &Gaussians,
+        clusters: &Clusters,
+        objective: Objective,
+    ) -> Result<Gaussians> {
+        let estimate = |cluster: &Cluster| match objective {
+            Objective::MaximumLikelihood => (cluster.count, cluster.clone()),
+            Objective::Map => self.with_pseudo_rows(cluster),
+        };
+        self.likeliest(clusters.each.iter().map(estimate).collect())
+    }
+
+    fn bound(&self, _: &Gaussians, clusters: &Clusters) -> f64 {
+        clusters.ln_normaliser
+    }
+
+    fn ln_prior(&self, parameters: &Gaussians) -> f64 {
+        let prior = &self.prior;
+        let pseudo_rows = prior.degrees_of_freedom + self.data.columns() as f64 + 2.0;
+        let each = parameters.components.iter().zip(&parameters.bells).map(|(component, bell)| {
+            let misfit = bell.trace_with(&prior.scatter)
+                + prior.mean_rows * bell.squared_length(&(&bell.mean - &prior.mean));
+            (prior.concentration - 1.0) * component.weight.ln()
+                - 0.5 * (pseudo_rows * bell.ln_determinant() + misfit)
+        });
+        each.sum()
+    }
+
+    fn rounding(&self, parameters: &Gaussians) -> f64 {
+        let each = parameters.components.iter().zip(&parameters.bells);
+        self.rows()
+            * each.map(|(part, bell)| part.weight * bell.rounding(&part.covariance)).sum::<f64>()
+    }
+
+    /// Gives a starved component half of a well-fed one, cut across its longest axis.
+    fn reseed(
+        &self,
+        parameters: &Gaussians,
+        clusters: &Clusters,
+        rng: &mut Pcg32,
+    ) -> Option<Gaussians> {
+        let counts = clusters.each.iter().map(|cluster| cluster.count);
+        let starvation = self.covariance.starvation(self.data);
+        let starved = counts.clone().position(|count| count < starvation)?;
+        let donor = start::draw(counts.map(|count| (count - 2.0 * starvation).max(0.0)), rng)?;
+
+        let (mut components, mut on_floor) =
+            (parameters.components.clone(), parameters.on_floor.clone());
+        let eigen = components[donor].covariance.clone().symmetric_eigen();
+        let (longest, variance) = eigen.eigenvalues.argmax();
+        let step: DVector<f64> = eigen.eigenvectors.column(longest) * variance.sqrt();
+        components[donor].weight = components[donor].weight.midpoint(components[starved].weight);
+        (components[starved], on_floor[starved]) = (components[donor].clone(), on_floor[donor]);
+        components[donor].mean += &step;
+        components[starved].mean -= step;
+        Gaussians::new(components, on_floor).ok()
+    }
+
+    fn is_degenerate(&self, parameters: &Gaussians, clusters: &Clusters) -> bool {
+        self.support(parameters, clusters).iter().any(|support| support.degenerate)
+    }
+}

@@ -1,0 +1,109 @@
+//! Starts: greedy k-means++ seeds (Arthur and Vassilvitskii 2007), refined by Lloyd's iterations.
+
+use microbayes_math::variate;
+use nalgebra::{DMatrix, DVector};
+
+use super::bell::{Bell, lower_triangle};
+use super::data::Data;
+use super::pass::{Cluster, Entries, share_rows};
+use crate::{Error, Pcg32, Result};
+
+const LLOYD_ITERATIONS: usize = 30;
+
+/// Lloyd's iterations end when no centre moves further than this, in sds of the columns.
+const SETTLED: f64 = 1e-2;
+
+/// Bells this narrow give each row wholly to the nearest, so the E step serves for k-means.
+const SHARPNESS: f64 = 1e8;
+
+/// Splits the rows into `count` clusters.
+///
+/// Standardising shrinks the very columns that tell clusters apart, so restarts take turns at how
+/// much they stretch clumped columns back. For variety, some leave their seeds unrefined.
+pub(super) fn partition(
+    data: &Data,
+    count: usize,
+    entries: Entries,
+    restart: usize,
+    rng: &mut Pcg32,
+) -> Result<Vec<Cluster>> {
+    let stretch = data.each_column(|scale| scale.clumping.powi([1, 0, 2][restart % 3]));
+    let whitening = lower_triangle(&DMatrix::from_diagonal(&(&stretch * SHARPNESS)));
+    let assign = |centres: &[DVector<f64>], entries| {
+        let bell = |mean: &DVector<f64>| Bell {
+            ln_peak: 0.0,
+            mean: mean.clone(),
+            whitening: whitening.clone(),
+        };
+        share_rows(data, &centres.iter().map(bell).collect::<Vec<_>>(), entries).each
+    };
+
+    let mut centres = seeds(data, &stretch, count, rng)?;
+    let iterations = if restart % 4 == 3 { 0 } else { LLOYD_ITERATIONS };
+    for _ in 0..iterations {
+        let mut furthest = 0.0;
+        for (cluster, centre) in assign(&centres, Entries::Diagonal).into_iter().zip(&mut centres) {
+            furthest = (&cluster.mean - &*centre).amax().max(furthest);
+            *centre = cluster.mean;
+        }
+        if furthest < SETTLED {
+            break;
+        }
+    }
+    Ok(assign(&centres, entries))
+}
+
+/// Rows drawn in proportion to their squared distance from those so far; each the best of a few.
+fn seeds(
+    data: &Data,
+    stretch: &DVector<f64>,
+    count: usize,
+    rng: &mut Pcg32,
+) -> Result<Vec<DVector<f64>>> {
+    let row = |index| DVector::from_iterator(data.columns(), data.row(index).1);
+    let first = row(draw((0..data.rows()).map(|index| data.row(index).0), rng).unwrap_or(0));
+    let mut costs = vec![f64::INFINITY; data.rows().next_multiple_of(data.rows_in_strip())];
+    costs = costs_with(data, stretch, &first, &costs);
+
+    let mut centres = vec![first];
+    while centres.len() < count {
+        let trials = 2 + (count as f64).ln() as usize;
+        let candidates =
+            (0..trials).filter_map(|_| draw(costs.iter().copied(), rng)).map(|index| {
+                let centre = row(index);
+                let costs = costs_with(data, stretch, &centre, &costs);
+                (costs.iter().sum::<f64>(), centre, costs)
+            });
+        let too_few = Error::TooFewRows { found: centres.len(), needed: count };
+        let (_, centre, lower) = candidates.min_by(|a, b| a.0.total_cmp(&b.0)).ok_or(too_few)?;
+        centres.push(centre);
+        costs = lower;
+    }
+    Ok(centres)
+}
+
+/// Each row's weight times its squared distance from the nearest centre, once `centre` is one.
+fn costs_with(data: &Data, stretch: &DVector<f64>, centre: &DVector<f64>, old: &[f64]) -> Vec<f64> {
+    let rows = data.rows_in_strip();
+    let mut costs = vec![0.0; old.len()];
+    let strips = data.strips().chunks_exact(rows * (data.columns() + 1));
+    for ((costs, old), strip) in
+        costs.chunks_exact_mut(rows).zip(old.chunks_exact(rows)).zip(strips)
+    {
+        let (weights, columns) = strip.split_at(rows);
+        for ((column, &centre), &stretch) in columns.chunks_exact(rows).zip(centre).zip(stretch) {
+            for (cost, x) in costs.iter_mut().zip(column) {
+                *cost += ((x - centre) * stretch).powi(2);
+            }
+        }
+        for ((cost, old), weight) in costs.iter_mut().zip(old).zip(weights) {
+            *cost = old.min(*cost * weight);
+        }
+    }
+    costs
+}
+
+/// An index drawn in proportion to `masses`, unless they are all zero.
+pub(super) fn draw(masses: impl Iterator<Item = f64> + Clone, rng: &mut Pcg32) -> Option<usize> {
+    masses.clone().any(|mass| mass > 0.0).then(|| variate::categorical(rng, masses))
+}

@@ -1,0 +1,214 @@
+//! The variational Bayesian mixture (Attias 2000; Bishop 2006, section 10.2).
+//!
+//! Weights, means and covariances are integrated out under q(z) q(w, μ, Σ), so the bound is on the
+//! evidence itself, and can choose the number of components. After the E step it is
+//! Σₙ ln Σₖ ρₖ(xₙ) - KL(q(w, μ, Σ) ‖ prior), with ln ρₖ(x) = E[ln wₖ N(x | μₖ, Σₖ)].
+
+use microbayes::Real;
+use microbayes_math::special::digamma;
+use nalgebra::{DMatrix, DVector};
+
+use super::bell::Bell;
+use super::fit::{MixtureFit, Support};
+use super::pass::{Cluster, Clusters, Entries, share_rows};
+use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
+use crate::driver::FitOf;
+use crate::{LatentModel, Objective, Pcg32, Result};
+
+/// A Bayesian mixture of up to a given number of full Gaussians, to be fitted to some data.
+///
+/// By default the prior's spreads are learned too, by the same bound, and each value stands for
+/// the whole step of its column's resolution: otherwise whole-number readings would be best
+/// explained by one needle for each number.
+#[derive(Clone, Debug)]
+pub struct VariationalMixture<'a> {
+    pub(super) data: &'a Data,
+    pub(super) components: usize,
+    given_prior: Option<Prior>,
+    /// The covariance of each row's rounding.
+    blur: DMatrix<f64>,
+}
+
+/// The parameters of a [`VariationalMixture`]: q(w, μ, Σ) over standardised columns.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Beliefs {
+    pub(super) prior: Prior,
+    pub(super) posteriors: Vec<Prior>,
+    /// Each with the inverse of the expected precision as its covariance.
+    bells: Vec<Bell>,
+    /// KL(q ‖ prior).
+    divergence: f64,
+}
+
+impl<'a> VariationalMixture<'a> {
+    /// A mixture of at most `components` Gaussians.
+    ///
+    /// # Errors
+    /// If the columns are dependent, or there are no more rows than columns.
+    pub fn new(data: &'a Data, components: usize) -> Result<Self> {
+        require_components(components)?;
+        require_independent(data)?;
+        let blur = DMatrix::from_diagonal(&data.each_column(|scale| scale.floor));
+        Ok(Self { data, components, given_prior: None, blur })
+    }
+
+    /// Keeps to this prior, and takes the values as exact.
+    ///
+    /// # Errors
+    /// For a prior that is improper.
+    pub fn with_prior(self, prior: &Prior) -> Result<Self> {
+        Ok(Self {
+            given_prior: Some(prior.standardised(self.data)?),
+            blur: self.blur * 0.0,
+            ..self
+        })
+    }
+
+    fn posteriors(&self, prior: &Prior, clusters: &[Cluster]) -> Vec<Prior> {
+        let posterior = |cluster: &Cluster| {
+            let mut posterior = prior.given(cluster);
+            posterior.scatter += &self.blur * cluster.count;
+            posterior
+        };
+        clusters.iter().map(posterior).collect()
+    }
+
+    /// The E step's view of `posteriors`, and the best prior for them if none was given.
+    pub(super) fn beliefs(&self, mut prior: Prior, posteriors: Vec<Prior>) -> Result<Beliefs> {
+        let bell = |q: &Prior| Bell::new(1.0, q.mean.clone(), &(&q.scatter / q.degrees_of_freedom));
+        let mut bells = posteriors.iter().map(bell).collect::<Result<Vec<_>>>()?;
+        if self.given_prior.is_none() {
+            learn_spreads(&mut prior, &posteriors, &bells);
+        }
+
+        let size = self.data.columns() as f64;
+        let total: f64 = posteriors.iter().map(|q| q.concentration).sum();
+        let prior_total = prior.concentration * posteriors.len() as f64;
+        let prior_ln_determinant =
+            Bell::new(1.0, prior.mean.clone(), &prior.scatter)?.ln_determinant();
+        let mut divergence = Real::ln_gamma(total) - Real::ln_gamma(prior_total);
+        for (q, bell) in posteriors.iter().zip(&mut bells) {
+            let ln_weight = digamma(q.concentration) - digamma(total);
+            divergence += (q.concentration - prior.concentration) * ln_weight
+                - (Real::ln_gamma(q.concentration) - Real::ln_gamma(prior.concentration))
+                + mean_divergence(q, &prior, bell)
+                + wishart_divergence(q, &prior, bell, prior_ln_determinant);
+
+            // E[ln det Λ] falls short of ln det E[Λ] by this much.
+            let shortfall = size * (0.5 * q.degrees_of_freedom).ln() - over_halves(q, digamma);
+            bell.ln_peak +=
+                ln_weight - 0.5 * (shortfall + size / q.mean_rows + bell.trace_with(&self.blur));
+        }
+        Ok(Beliefs { prior, posteriors, bells, divergence })
+    }
+
+    /// The mixture with the posterior's expected weights, means and precisions.
+    pub(super) fn report(&self, fit: FitOf<Self>) -> Result<MixtureFit> {
+        let posteriors = &fit.parameters.posteriors;
+        let total: f64 = posteriors.iter().map(|q| q.concentration).sum();
+        let summary = |q: &Prior| Component {
+            weight: q.concentration / total,
+            mean: q.mean.clone(),
+            covariance: &q.scatter / q.degrees_of_freedom,
+        };
+        let components: Vec<Component> = posteriors.iter().map(summary).collect();
+        let bells = components.iter().map(Component::bell).collect::<Result<Vec<_>>>()?;
+        let fewest = Covariance::Full.starvation(self.data);
+        let support = fit.expectations.each.iter().zip(&bells).map(|(cluster, bell)| Support {
+            rows: cluster.count,
+            on_floor: bell.precisions().component_mul(&self.blur.diagonal()).max() > 0.5,
+            degenerate: cluster.count < fewest,
+        });
+        Ok(MixtureFit {
+            components: components.iter().map(|part| self.data.restore_units(part)).collect(),
+            support: support.collect(),
+            covariance: Covariance::Full,
+            ln_likelihood: share_rows(self.data, &bells, Entries::All).ln_normaliser,
+            bound: fit.bound,
+            trace: fit.trace,
+            converged: fit.converged,
+        }
+        .sorted())
+    }
+}
+
+/// Sets κ (at most 1) and the diagonal Ψ to those that maximise the bound.
+fn learn_spreads(prior: &mut Prior, posteriors: &[Prior], bells: &[Bell]) {
+    let (count, size) = (posteriors.len() as f64, prior.mean.len() as f64);
+    let precisions: DVector<f64> = bells.iter().map(Bell::precisions).sum();
+    let scatter = precisions.map(|precision| count * prior.degrees_of_freedom / precision);
+    prior.scatter = DMatrix::from_diagonal(&scatter);
+    let misfits = posteriors.iter().zip(bells).map(|(q, bell)| mean_misfit(q, prior, bell));
+    prior.mean_rows = (count * size / misfits.sum::<f64>()).min(1.0);
+}
+
+/// E[(μ - m₀)ᵀ Λ (μ - m₀)].
+fn mean_misfit(q: &Prior, prior: &Prior, bell: &Bell) -> f64 {
+    q.mean.len() as f64 / q.mean_rows + bell.squared_length(&(&q.mean - &prior.mean))
+}
+
+/// E[KL(q(μ | Λ) ‖ p(μ | Λ))].
+fn mean_divergence(q: &Prior, prior: &Prior, bell: &Bell) -> f64 {
+    let narrowing = (q.mean_rows / prior.mean_rows).ln() - 1.0;
+    0.5 * (q.mean.len() as f64 * narrowing + prior.mean_rows * mean_misfit(q, prior, bell))
+}
+
+/// KL(q(Λ) ‖ p(Λ)).
+fn wishart_divergence(q: &Prior, prior: &Prior, bell: &Bell, prior_ln_determinant: f64) -> f64 {
+    let (size, nu, prior_nu) =
+        (q.mean.len() as f64, q.degrees_of_freedom, prior.degrees_of_freedom);
+    let ln_determinant = bell.ln_determinant() + size * nu.ln();
+    0.5 * prior_nu * (ln_determinant - prior_ln_determinant)
+        + 0.5 * (bell.trace_with(&prior.scatter) - nu * size)
+        + 0.5 * (nu - prior_nu) * over_halves(q, digamma)
+        + (over_halves(prior, Real::ln_gamma) - over_halves(q, Real::ln_gamma))
+}
+
+/// Σᵢ f((ν - i) / 2), which makes the multivariate form of ln Γ or ψ.
+fn over_halves(belief: &Prior, function: fn(f64) -> f64) -> f64 {
+    (0..belief.mean.len()).map(|i| function(0.5 * (belief.degrees_of_freedom - i as f64))).sum()
+}
+
+impl LatentModel for VariationalMixture<'_> {
+    type Parameters = Beliefs;
+    type Expectations = Clusters;
+
+    fn rows(&self) -> f64 {
+        self.data.total_weight()
+    }
+
+    fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Beliefs> {
+        let clusters = start::partition(self.data, self.components, Entries::All, restart, rng)?;
+        let prior = self.given_prior.clone().unwrap_or_else(|| {
+            let within: DVector<f64> = clusters.iter().map(|part| part.scatter.diagonal()).sum();
+            let variances = within / self.rows() + self.blur.diagonal();
+            Prior {
+                mean_rows: variances.min().min(1.0),
+                scatter: DMatrix::from_diagonal(&variances),
+                ..Prior::weak(self.data.columns(), self.components)
+            }
+        });
+        let posteriors = self.posteriors(&prior, &clusters);
+        self.beliefs(prior, posteriors)
+    }
+
+    fn e_step(&self, beliefs: &Beliefs) -> Result<Clusters> {
+        Ok(share_rows(self.data, &beliefs.bells, Entries::All))
+    }
+
+    fn m_step(&self, beliefs: &Beliefs, clusters: &Clusters, _: Objective) -> Result<Beliefs> {
+        self.beliefs(beliefs.prior.clone(), self.posteriors(&beliefs.prior, &clusters.each))
+    }
+
+    fn bound(&self, beliefs: &Beliefs, clusters: &Clusters) -> f64 {
+        clusters.ln_normaliser - beliefs.divergence
+    }
+
+    fn rounding(&self, beliefs: &Beliefs) -> f64 {
+        let each = beliefs.posteriors.iter().zip(&beliefs.bells);
+        each.map(|(q, bell)| {
+            q.degrees_of_freedom * bell.rounding(&(&q.scatter / q.degrees_of_freedom))
+        })
+        .sum()
+    }
+}
