@@ -1,6 +1,7 @@
 //! Bayesian inference for firmware.
 #![no_std]
 
+pub mod basis;
 pub mod changepoint;
 pub mod conjugate;
 pub mod distribution;
@@ -9,8 +10,17 @@ mod forgetting;
 pub mod map;
 pub mod mcmc;
 pub mod mixture;
+pub mod regression;
 #[cfg(feature = "serde")]
 pub mod snapshot;
+
+/// The traits, and the few types, that most programs need.
+pub mod prelude {
+    pub use crate::Forgetting;
+    pub use crate::distribution::{Density, Draw, Moments, Quantiles};
+    #[cfg(feature = "serde")]
+    pub use crate::snapshot::{FromSnapshot, Snapshot};
+}
 
 pub use error::{Error, Result};
 pub use forgetting::Forgetting;

@@ -1,0 +1,113 @@
+//! The sweep for every row that the quick one cannot be trusted with: the first readings, one that
+//! outweighs all before it, features that are nearly collinear, and very long memories.
+
+use super::factor::{self, ANY};
+use super::quick::Remainder;
+use super::tail::Dither;
+use super::{ViewMut, limits};
+use crate::Real;
+
+/// In a column's mark: the feature has moved, but by no more than rounding can tell.
+pub(super) const BLURRED: u8 = 0x80;
+
+/// What a sweep leaves of a row.
+#[derive(Clone, Copy)]
+pub(super) struct Swept<T> {
+    /// What the row adds to the sum of squared residuals.
+    pub scatter: T,
+    /// `None` if the row was the first to tell of some feature, and so had no prediction.
+    pub remainder: Option<Remainder<T>>,
+}
+
+impl<T: Real> ViewMut<'_, T> {
+    pub(super) fn dither(&self) -> Dither<T> {
+        Dither::for_reading(self.tally.count() as u32)
+    }
+
+    /// Rotates in the row `features`, which is used up. A negative weight takes a row out.
+    ///
+    /// `as_read` holds a reading's features as they were given, against which rounding is judged.
+    /// It is empty for a row of a factor.
+    #[inline(never)]
+    pub(super) fn sweep_carefully(
+        &mut self,
+        features: &mut [T],
+        Remainder { mut residual, mut weight }: Remainder<T>,
+        mut as_read: &[T],
+    ) -> Swept<T> {
+        let (size, dither) = (features.len(), self.dither());
+        // How much smaller the remainder is than the row's own, after trades.
+        let mut shrunk = T::ONE;
+        let swept = factor::for_each_row::<ANY>(size, |index| {
+            let (pivot, upper) = factor::row_mut(self.factor, size, index)?;
+            let (pivot_tail, tails) = factor::row_mut(self.tails, size, index)?;
+            let (&mut x, later) = factor::split(features, index)?;
+            let z = self.z.get_mut(index)?;
+            // Taking out a prior that is counted twice removes at most half, but for rounding.
+            let added = (weight * x * x).greater(*pivot * T::of(-0.75));
+            let grown = *pivot + added;
+            if let (Some(&read), Some(mark)) = (as_read.get(index), self.marks.get_mut(index)) {
+                let matters = added * self.tally.readings > *pivot * T::of(0.25);
+                if is_rounding(x, read, matters, mark) {
+                    return Some(());
+                }
+            }
+            if x == T::ZERO || grown < limits::smallest_pivot() {
+                return Some(());
+            }
+            if added > *pivot {
+                // The lighter row is rotated into the heavier, so the two trade places.
+                let gain = *pivot / grown;
+                let trade = |stored: &mut T, incoming: &mut T| {
+                    let unit = *incoming / x;
+                    *incoming = *stored - unit;
+                    *stored = unit + gain * *incoming;
+                };
+                upper.iter_mut().zip(later).for_each(|(u, later)| trade(u, later));
+                trade(z, &mut residual);
+                tails.fill(0);
+                weight = *pivot * (added / grown);
+                (*pivot, *pivot_tail) = (grown, 0);
+                shrunk *= -x;
+                as_read = &[];
+            } else {
+                let gain = weight * x / grown;
+                for ((u, tail), later) in upper.iter_mut().zip(tails).zip(later) {
+                    *later -= x * *u;
+                    dither.add(u, tail, gain * *later);
+                }
+                residual -= x * *z;
+                *z += gain * residual;
+                weight *= *pivot / grown;
+                dither.add_once(pivot, pivot_tail, added);
+            }
+            (weight.abs() >= T::MIN_POSITIVE).then_some(())
+        });
+        Swept {
+            scatter: swept.map_or(T::ZERO, |()| weight * residual * residual),
+            remainder: swept.map(|()| Remainder {
+                residual: residual * shrunk,
+                weight: weight / shrunk / shrunk,
+            }),
+        }
+    }
+}
+
+/// Whether `new`, the part of a feature that those before it do not explain, is only rounding.
+///
+/// Rounding must not pass for information, or an idle device would grow sure of itself. But a
+/// feature that moves by no more than that cannot be learned from, which is marked here and
+/// reported when the posterior is read. The mark's other bits tell whether the feature moves.
+#[inline(always)]
+fn is_rounding<T: Real>(new: T, as_read: T, matters: bool, mark: &mut u8) -> bool {
+    let (new, size) = (new.abs(), as_read.abs());
+    if new >= size * limits::resolution() {
+        *mark &= BLURRED;
+        return false;
+    }
+    let hash = (as_read.to_bits() as u32).wrapping_mul(0x9e37_79b9);
+    let (last, fingerprint) = (*mark & !BLURRED, ((hash >> 25) as u8).max(1));
+    let has_moved = last != 0 && last != fingerprint;
+    *mark = fingerprint | if has_moved && matters { BLURRED } else { *mark & BLURRED };
+    new <= size * (T::EPSILON * T::TWO)
+}

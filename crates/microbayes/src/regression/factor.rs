@@ -1,0 +1,167 @@
+//! The factor of the precision matrix, Λ = UᵀDU, and the solves that read it.
+//!
+//! U is unit upper triangular and D is diagonal. Row i is packed as its pivot dᵢ, then the entries
+//! of U to the right of the diagonal.
+
+use microbayes_math::packed::{MAX_SIZE, dot, triangle_len};
+
+use crate::Real;
+
+/// Stands for the size in a kernel that learns it at run time.
+pub(super) const ANY: usize = 0;
+
+/// Where a kernel keeps one vector, whatever its size.
+pub(super) type Scratch<T> = [T; MAX_SIZE];
+
+/// The first `size` entries, or none if there are fewer.
+#[inline(always)]
+pub(super) fn first<T>(entries: &[T], size: usize) -> &[T] {
+    entries.get(..size).unwrap_or_default()
+}
+
+/// [`first`], to change.
+#[inline(always)]
+pub(super) fn first_mut<T>(entries: &mut [T], size: usize) -> &mut [T] {
+    entries.get_mut(..size).unwrap_or_default()
+}
+
+#[inline(always)]
+pub(super) fn copy<T: Copy>(from: &[T], to: &mut [T]) {
+    for (to, &from) in to.iter_mut().zip(from) {
+        *to = from;
+    }
+}
+
+/// The diagonal entry of row `index`, and the entries to its right.
+#[inline(always)]
+pub(super) fn row<T>(packed: &[T], size: usize, index: usize) -> Option<(&T, &[T])> {
+    packed.get(span(size, index))?.split_first()
+}
+
+/// [`row`], to change.
+#[inline(always)]
+pub(super) fn row_mut<T>(
+    packed: &mut [T],
+    size: usize,
+    index: usize,
+) -> Option<(&mut T, &mut [T])> {
+    packed.get_mut(span(size, index))?.split_first_mut()
+}
+
+#[inline(always)]
+fn span(size: usize, index: usize) -> core::ops::Range<usize> {
+    let len = size - index;
+    let start = triangle_len(size) - triangle_len(len);
+    start..start + len
+}
+
+/// Entry `index` of a vector, and the entries after it.
+#[inline(always)]
+pub(super) fn split<T>(vector: &mut [T], index: usize) -> Option<(&mut T, &mut [T])> {
+    vector.get_mut(index..)?.split_first_mut()
+}
+
+/// Calls `visit` on `0..size` until it gives `None`. `N` is the size, or [`ANY`].
+///
+/// LLVM stops unrolling a triangular loop near 8 rows, which costs 2.5 times the instructions, so
+/// the outer loop is written out. Without an FPU that would only spend flash.
+#[inline(always)]
+pub(super) fn for_each_row<const N: usize>(
+    size: usize,
+    mut visit: impl FnMut(usize) -> Option<()>,
+) -> Option<()> {
+    const SOFT_FLOAT: bool = cfg!(all(target_arch = "arm", target_abi = "eabi"));
+    macro_rules! written_out {
+        ($($index:literal)*) => { $(if const { $index < N } { visit($index)?; })* };
+    }
+    if const { N == ANY || SOFT_FLOAT } {
+        for index in 0..size {
+            visit(index)?;
+        }
+    } else {
+        written_out!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+        written_out!(16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31);
+    }
+    Some(())
+}
+
+/// `from` - Σ aᵢbᵢ, one multiply-subtract at a time.
+#[inline(always)]
+pub(super) fn less_dot<T: Real>(from: T, a: &[T], b: &[T]) -> T {
+    a.iter().zip(b).fold(from, |rest, (&a, &b)| rest - a * b)
+}
+
+/// Replaces v by U⁻¹v.
+#[inline(always)]
+pub(super) fn back_substitute<T: Real, const N: usize>(factor: &[T], vector: &mut [T]) {
+    let size = vector.len();
+    for_each_row::<N>(
+        size,
+        #[inline(always)]
+        |done| {
+            let index = size - 1 - done;
+            let (entry, solved) = split(vector, index)?;
+            *entry = less_dot(*entry, row(factor, size, index)?.1, solved);
+            Some(())
+        },
+    );
+}
+
+/// Replaces v by U⁻ᵀv: what is new in each feature, given the features before it.
+#[inline(always)]
+pub(super) fn decorrelate<T: Real, const N: usize>(factor: &[T], vector: &mut [T]) {
+    let size = vector.len();
+    for_each_row::<N>(
+        size,
+        #[inline(always)]
+        |index| {
+            let (&mut entry, later) = split(vector, index)?;
+            for (later, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
+                *later -= entry * u;
+            }
+            Some(())
+        },
+    );
+}
+
+/// Entry `index` of Uv.
+pub(super) fn times_row<T: Real>(factor: &[T], index: usize, vector: &[T]) -> Option<T> {
+    let (&entry, later) = vector.get(index..)?.split_first()?;
+    Some(entry + dot(row(factor, vector.len(), index)?.1, later))
+}
+
+/// Writes row `index` of U in full, with its zeros and its one.
+pub(super) fn expand_row<T: Real>(factor: &[T], index: usize, full: &mut [T]) -> Option<()> {
+    let (_, upper) = row(factor, full.len(), index)?;
+    full.fill(T::ZERO);
+    let (diagonal, later) = split(full, index)?;
+    *diagonal = T::ONE;
+    copy(upper, later);
+    Some(())
+}
+
+/// The diagonal of UᵀDU: each feature's weighted sum of squares.
+#[inline(never)]
+pub(super) fn column_energies<T: Real>(
+    factor: &[T],
+    pivot: &dyn Fn(usize) -> T,
+    energies: &mut [T],
+) {
+    let size = energies.len();
+    energies.fill(T::ZERO);
+    for_each_row::<ANY>(size, |index| {
+        let pivot = pivot(index);
+        let (own, later) = split(energies, index)?;
+        *own += pivot;
+        for (energy, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
+            *energy += pivot * u * u;
+        }
+        Some(())
+    });
+}
+
+/// The pivot of row `index`.
+#[inline(always)]
+pub(super) fn pivot<T: Real>(factor: &[T], size: usize, index: usize) -> T {
+    row(factor, size, index).map_or(T::ZERO, |(&pivot, _)| pivot)
+}

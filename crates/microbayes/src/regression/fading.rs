@@ -1,0 +1,95 @@
+//! Forgetting: Λ ← λΛ + (1 - λ)Λ₀, with the mean left where it is.
+//!
+//! Scaling by λ is cheap, but feeding the prior back takes a sweep for each of its rows. So what
+//! has faded of the prior is kept as a debt, and repaid only while the prior matters.
+
+use microbayes_math::packed::MAX_SIZE;
+
+use super::ViewMut;
+use super::factor::{self, ANY};
+use super::quick::Remainder;
+use crate::{Real, Result};
+
+impl<T: Real> ViewMut<'_, T> {
+    /// Lets the time of `steps` readings pass without any. Without forgetting it does nothing.
+    ///
+    /// # Errors
+    /// If a deferred estimator's prior is not valid.
+    #[inline(never)]
+    pub fn forget(&mut self, steps: u32) -> Result<()> {
+        self.start()?;
+        let (growth, latest) = (self.tally.growth, self.tally.latest_weight());
+        if steps == 0 || growth == T::ZERO {
+            return Ok(());
+        }
+        let ln_kept = -T::from_u32(steps) * growth.ln_1p();
+        let inflation = growth * (self.tally.run_weight - T::ONE) / (T::ONE + growth);
+        self.fade(ln_kept.exp() / latest, (inflation - ln_kept.exp_m1()) / latest);
+        self.repay(MAX_SIZE);
+        self.begin_repaying();
+        self.repay(MAX_SIZE);
+        self.review();
+        Ok(())
+    }
+
+    /// Ends any quick run, and fades the state as the next reading is to find it.
+    pub(super) fn fade_for_next_reading(&mut self) {
+        let weight = self.tally.next_weight();
+        self.fade(T::ONE / weight, self.tally.growth * self.tally.run_weight / weight);
+    }
+
+    /// Ends any quick run, and scales the sums by `kept`. `lost` is 1 - `kept`, to more digits.
+    #[inline(never)]
+    fn fade(&mut self, kept: T, lost: T) {
+        let (size, dither) = (self.z.len(), self.dither());
+        let tally = &mut *self.tally;
+        tally.plan(tally.count(), 0);
+        if tally.run_weight > T::ONE {
+            let run = core::mem::replace(&mut tally.run_weight, T::ONE) - T::ONE;
+            dither.add_once(&mut tally.readings, &mut tally.readings_tail, run);
+        }
+        if lost == T::ZERO {
+            return;
+        }
+        let scale = |value: &mut T, tail: &mut i8| {
+            if lost < T::HALF {
+                dither.add_once(value, tail, -lost * *value);
+            } else {
+                *value *= kept;
+            }
+        };
+        scale(&mut tally.readings, &mut tally.readings_tail);
+        scale(&mut tally.scatter, &mut tally.scatter_tail);
+        factor::for_each_row::<ANY>(size, |index| {
+            let (pivot, _) = factor::row_mut(self.factor, size, index)?;
+            scale(pivot, factor::row_mut(self.tails, size, index)?.0);
+            Some(())
+        });
+        tally.prior_owed = tally.prior_owed * kept + lost;
+        tally.prior_repaying *= kept;
+    }
+
+    pub(super) fn begin_repaying(&mut self) {
+        self.tally.prior_repaying = core::mem::replace(&mut self.tally.prior_owed, T::ZERO);
+        self.tally.rows_to_repay = self.z.len() as u8;
+    }
+
+    /// Feeds back up to `rows` rows of the prior, each as a reading of just what the mean predicts.
+    #[inline(never)]
+    pub(super) fn repay(&mut self, rows: usize) -> Option<()> {
+        let size = self.z.len();
+        let [mut offset, mut row] = [[T::ZERO; MAX_SIZE]; 2];
+        let (offset, row) = (offset.get_mut(..size)?, row.get_mut(..size)?);
+        factor::copy(self.z, offset);
+        factor::back_substitute::<T, ANY>(self.factor, offset);
+        for _ in 0..rows {
+            self.tally.rows_to_repay = self.tally.rows_to_repay.checked_sub(1)?;
+            let index = usize::from(self.tally.rows_to_repay);
+            factor::expand_row(self.config.coupling, index, row)?;
+            let residual = factor::times_row(self.config.coupling, index, offset)?;
+            let weight = self.tally.prior_repaying * self.config.pivot(index);
+            self.sweep_carefully(row, Remainder { residual, weight }, &[]);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,55 @@
+//! Bayesian linear regression, one reading at a time.
+//!
+//! A reading y is a weighted sum of features x plus Gaussian noise, and the weights are what the
+//! estimator learns: a sensor's offset and gain, say. With a prior N(m, S) and noise sd σ, the
+//! posterior after readings y at the rows of X is Gaussian:
+//!
+//! ```text
+//! covariance⁻¹ = S⁻¹ + XᵀX/σ²        mean = covariance (S⁻¹m + Xᵀy/σ²)
+//! ```
+//!
+//! σ can be learned too. The update is by square-root-free Givens rotations: W. M. Gentleman
+//! (1973), "Least squares computations by Givens transformations without square roots".
+//!
+//! ```
+//! use microbayes::prelude::*;
+//! use microbayes::regression::{Noise, Prior, Regression};
+//!
+//! // Degrees = offset + gain x counts. Neither is well known, and the noise is about 0.2 degrees.
+//! let prior = Prior::diagonal([0.0, 0.0], [100.0, 1.0], Noise::learned(0.2, 1.0));
+//! let mut model = Regression::<f32, 2>::with_forgetting(prior, Forgetting::window(500))?;
+//! for (counts, degrees) in [(1210.0, 20.4), (1388.0, 29.5), (1602.0, 40.2), (1795.0, 49.6)] {
+//!     model.observe(&[1.0, counts], degrees)?;
+//! }
+//! let reading = model.predictive(&[1.0, 1500.0])?;
+//! assert!(reading.interval(0.95)?.contains(35.0));
+//! # Ok::<(), microbayes::Error>(())
+//! ```
+
+mod careful;
+mod config;
+mod dynamic;
+mod factor;
+mod fading;
+mod fixed;
+mod gate;
+mod limits;
+mod merge;
+mod observe;
+mod posterior;
+mod prior;
+mod quick;
+mod review;
+#[cfg(feature = "serde")]
+mod snapshot;
+mod state;
+mod tail;
+
+pub use config::{Config, ConfigView};
+pub use dynamic::DynamicRegression;
+pub use fixed::{Posterior, PosteriorDraw, Regression};
+pub use gate::Gate;
+pub use observe::Surprise;
+pub use posterior::PosteriorView;
+pub use prior::{Noise, Prior};
+pub use state::{State, View, ViewMut};

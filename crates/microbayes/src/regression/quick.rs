@@ -1,0 +1,86 @@
+//! The sweep that most readings take: square-root-free Givens rotations (Gentleman 1973) in plain
+//! arithmetic, with two multiplications an entry.
+//!
+//! A review of the state grants a run of these only where their rounding cannot add up to matter.
+
+use super::factor::{self, less_dot};
+use super::{ViewMut, limits};
+use crate::Real;
+
+/// What remains of a reading while it is rotated into the factor.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Remainder<T> {
+    /// The reading less what the rows so far predict. After the last row, the prediction error.
+    pub residual: T,
+    /// After the last row: the noise variance over the variance of the prediction error.
+    pub weight: T,
+}
+
+/// Why a reading must take the careful sweep.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Handover<T> {
+    /// Nothing has been checked or written.
+    Untouched,
+    /// The rows before its first feature that is not zero have taken their share.
+    Begun(Remainder<T>),
+}
+
+/// The residual of a reading about the origin, and the row's sum of squares.
+#[inline(always)]
+pub(super) fn measure<T: Real>(origin: &[T], features: &[T], reading: T) -> (T, T) {
+    let residual = less_dot(reading, origin, features);
+    (residual, features.iter().fold(residual * residual, |sum, &x| sum + x * x))
+}
+
+impl<T: Real> ViewMut<'_, T> {
+    /// Rotates a reading in, using `features` as working space. `N` is their number, or `ANY`.
+    #[inline(always)]
+    pub(super) fn sweep_quickly<const N: usize>(
+        &mut self,
+        features: &mut [T],
+        reading: T,
+        weight: T,
+    ) -> Result<Remainder<T>, Handover<T>> {
+        let (mut residual, energy) = measure(self.origin, features, reading);
+        if self.tally.quick_left == 0 || !(weight * energy <= limits::largest_row()) {
+            return Err(Handover::Untouched);
+        }
+        let inflation = self.tally.next_weight();
+        let mut weight = weight * inflation;
+        let size = features.len();
+        let swept = factor::for_each_row::<N>(
+            size,
+            #[inline(always)]
+            |index| {
+                let (pivot, upper) = factor::row_mut(self.factor, size, index)?;
+                let (slot, later) = factor::split(features, index)?;
+                let (x, z) = (*slot, self.z.get_mut(index)?);
+                let weighted = weight * x;
+                let grown = *pivot + weighted * x;
+                let gain = weighted / grown;
+                let share = gain * x;
+                if share > T::HALF {
+                    // The reading outweighs this row, and the short update would cancel.
+                    return None;
+                }
+                *pivot = grown;
+                weight -= weight * share;
+                for (u, later) in upper.iter_mut().zip(later) {
+                    *later -= x * *u;
+                    *u += gain * *later;
+                }
+                residual -= x * *z;
+                *z += gain * residual;
+                *slot = T::ZERO;
+                Some(())
+            },
+        );
+        if swept.is_none() {
+            return Err(Handover::Begun(Remainder { residual, weight: weight / inflation }));
+        }
+        self.tally.scatter += weight * residual * residual;
+        self.tally.run_weight += inflation;
+        self.tally.quick_left -= 1;
+        Ok(Remainder { residual, weight: weight / inflation })
+    }
+}
