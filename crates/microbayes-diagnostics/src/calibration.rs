@@ -71,6 +71,26 @@ impl Calibration {
         Ok(())
     }
 
+    /// Adds the readings that `other` has seen.
+    pub fn merge(&mut self, other: &Self) {
+        for (count, more) in self.counts.iter_mut().zip(other.counts) {
+            *count += more;
+        }
+        self.readings = self.readings.saturating_add(other.readings);
+    }
+
+    /// The whole state: how many readings fell in each of 200 equal ranges of the PIT.
+    pub fn counts(&self) -> &[f64] {
+        &self.counts
+    }
+
+    /// The check that has these [`counts`](Self::counts), or `None` if none could.
+    pub fn from_counts(counts: &[f64]) -> Option<Self> {
+        let readings = counts.iter().sum::<f64>().round();
+        let possible = counts.iter().all(|&count| count >= 0.0) && readings < i64::MAX as f64;
+        possible.then_some(Self { counts: counts.try_into().ok()?, readings: readings as u64 })
+    }
+
     /// The number of readings so far.
     pub fn readings(&self) -> u64 {
         self.readings

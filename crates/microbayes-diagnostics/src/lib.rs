@@ -46,7 +46,7 @@ pub use calibration::Calibration;
 pub use chains::Chains;
 pub use concern::Concern;
 pub use simulation::{SimulationRanks, Uniformity};
-pub use summary::{ParameterSummary, Summary, Warning};
+pub use summary::{ParameterSummary, Summary, Warning, short_list};
 pub use trace::{autocorrelation, e_bfmi, geweke};
 pub use undefined::Undefined;
 pub use verdict::Verdict;

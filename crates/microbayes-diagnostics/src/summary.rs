@@ -268,8 +268,8 @@ impl fmt::Display for Warning<'_> {
     }
 }
 
-/// The first few items, and how many more there are.
-fn short_list(items: &[impl AsRef<str>]) -> String {
+/// The first few items, and how many more there are, as the warnings list them.
+pub fn short_list(items: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 8;
     let shown = items.iter().take(SHOWN).map(AsRef::as_ref).collect::<Vec<_>>().join(", ");
     match items.len().saturating_sub(SHOWN) {
