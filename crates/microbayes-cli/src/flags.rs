@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use microbayes::{Forgetting, Real};
 use microbayes_io::{Column, DecimalMark, Log, Options, Separator, Source};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::output::{self, OutputFile, Outputs, Progress};
 use crate::saved::Saved;
@@ -21,6 +21,16 @@ pub struct LogArgs {
     /// A value that stands for "no reading", besides an empty cell and NaN; may be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = READING)]
     missing: Vec<String>,
+    #[command(flatten)]
+    layout: LayoutArgs,
+    /// Count a broken row and carry on, rather than stop at it
+    #[arg(long, help_heading = READING)]
+    pub skip_broken: bool,
+}
+
+/// How a table is laid out, for when its first lines mislead.
+#[derive(clap::Args, Clone, Debug)]
+pub struct LayoutArgs {
     /// What stands between cells [default: found from the first lines]
     #[arg(long, help_heading = READING, value_parser = choice(&[
         ("comma", Separator::Comma),
@@ -44,9 +54,19 @@ pub struct LogArgs {
     /// Pass over this many lines at the top
     #[arg(long, value_name = "N", default_value_t = 0, help_heading = READING)]
     skip_lines: u64,
-    /// Count a broken row and carry on, rather than stop at it
-    #[arg(long, help_heading = READING)]
-    skip_broken: bool,
+}
+
+impl LayoutArgs {
+    /// The reader's options.
+    pub fn options(&self) -> Options {
+        Options {
+            separator: self.separator,
+            decimal_mark: self.decimal,
+            header: (self.header || self.no_header).then_some(self.header),
+            skip_lines: self.skip_lines,
+            ..Options::default()
+        }
+    }
 }
 
 const READING: &str = "Reading the log";
@@ -65,15 +85,14 @@ impl LogArgs {
     /// # Errors
     /// If the log cannot be read or lacks one of the columns.
     pub fn open(&self, columns: &[Column]) -> Result<Log> {
-        let options = Options {
-            missing: self.missing.clone(),
-            separator: self.separator,
-            decimal_mark: self.decimal,
-            header: (self.header || self.no_header).then_some(self.header),
-            skip_lines: self.skip_lines,
-            skip_broken: self.skip_broken,
-        };
-        Ok(Log::open(Progress::of_reading(Source::open(&self.path)?), columns, &options)?)
+        self.open_from(Source::open(&self.path)?, columns)
+    }
+
+    /// As [`open`](Self::open), on a copy of the log.
+    pub(crate) fn open_from(&self, source: Source, columns: &[Column]) -> Result<Log> {
+        let (missing, skip_broken) = (self.missing.clone(), self.skip_broken);
+        let options = Options { missing, skip_broken, ..self.layout.options() };
+        Ok(Log::open(Progress::of_reading(source), columns, &options)?)
     }
 }
 
@@ -141,7 +160,7 @@ impl Display for Precision {
 }
 
 /// A number from the command line, rounded once for each precision, as a literal in firmware is.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Literal {
     double: f64,
     single: f32,
@@ -159,7 +178,9 @@ impl Literal {
     /// For any other text.
     pub fn positive(text: &str) -> Result<Self, &'static str> {
         match (text.parse::<f64>(), text.parse()) {
-            (Ok(double), Ok(single)) if double.is_positive_finite() => Ok(Self { double, single }),
+            (Ok(double), Ok(single)) if double.is_positive_finite() => {
+                Ok(Self { double, single: f32::min(single, f32::MAX) })
+            }
             _ => Err("it must be a number above zero"),
         }
     }

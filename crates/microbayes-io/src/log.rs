@@ -293,7 +293,7 @@ fn unquoted_length(text: &[u8], separator: Separator) -> Option<usize> {
 }
 
 /// Holds a log to one decimal mark, so that a mark between thousands is never taken for it.
-fn check_decimal_mark(cell: &[u8], layout: &mut Layout) -> Result<(), String> {
+pub(crate) fn check_decimal_mark(cell: &[u8], layout: &mut Layout) -> Result<(), String> {
     let Some(mark) = DecimalMark::of(cell) else { return Ok(()) };
     match layout.decimal_mark {
         Some(usual) if usual == mark => {}

@@ -56,6 +56,11 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// `text` on lines that fit a terminal.
+pub fn paragraph(text: &str) -> String {
+    textwrap::fill(text, 90)
+}
+
 /// Whether the reader of our output has gone, as `head` does once it has enough.
 pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());

@@ -16,7 +16,8 @@ const FONT: &str = "sans-serif";
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Plane<'a> = DrawingArea<SVGBackend<'a>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
-pub(super) fn figure(title: &str, rows: &[Vec<Panel>]) -> Result<String> {
+/// A figure, as text. Each of the `rows` has its panels side by side.
+pub(crate) fn svg(title: &str, rows: &[Vec<Panel>]) -> Result<String> {
     let height_of = |row: &Vec<Panel>| if row.len() > 2 { 210 } else { 320 };
     let height = TITLE_HEIGHT + rows.iter().map(height_of).sum::<u32>();
     let mut svg = String::new();

@@ -8,6 +8,7 @@ mod series;
 
 use anyhow::Result;
 
+pub(crate) use self::draw::svg;
 pub use self::series::{Forecasts, Series};
 use crate::output::OutputFile;
 
@@ -87,5 +88,5 @@ impl Panel {
 /// # Errors
 /// If the file cannot be written.
 pub fn save(file: OutputFile, title: &str, rows: &[Vec<Panel>]) -> Result<()> {
-    file.replace_with(draw::figure(title, rows)?.as_bytes())
+    file.replace_with(svg(title, rows)?.as_bytes())
 }
