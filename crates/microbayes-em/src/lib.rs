@@ -9,6 +9,7 @@
 
 mod driver;
 mod error;
+pub mod evidence;
 pub mod mixture;
 mod model;
 mod strip;

@@ -23,6 +23,7 @@ mod gaussian;
 mod pass;
 mod prior;
 mod scale;
+mod scorer;
 mod select;
 mod start;
 mod threshold;
@@ -37,6 +38,7 @@ use microbayes_math::packed;
 use nalgebra::{DMatrix, DVector};
 pub use pass::Clusters;
 pub use prior::Prior;
+pub use scorer::{Scorer, components_of, rounded};
 pub use threshold::{LOWEST_RATE, Threshold};
 pub use variational::{Beliefs, VariationalMixture};
 

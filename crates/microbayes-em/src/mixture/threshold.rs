@@ -1,12 +1,11 @@
 //! The log density below which a reading is called an anomaly.
 
-use microbayes::mixture::MixtureView;
 use microbayes_math::{packed, variate};
 use nalgebra::DVector;
 use rayon::prelude::*;
 
 use super::bell::lower_triangle;
-use super::{Component, Covariance, Data, MixtureFit};
+use super::{Component, Covariance, Data, MixtureFit, Scorer};
 use crate::error::require;
 use crate::{Error, Pcg32, Result};
 
@@ -105,8 +104,6 @@ impl MixtureFit {
         DistanceLaw { size, degrees_of_freedom, spread: divisor * (1.0 + rows.recip()) }
     }
 }
-
-type Scorer = MixtureView<f64, Vec<f64>>;
 
 #[derive(Default)]
 struct Scratch {
