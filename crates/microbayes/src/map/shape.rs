@@ -1,0 +1,138 @@
+//! The centre, scales and correlations of a posterior, as a change of coordinates.
+
+use core::array;
+
+use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
+
+use crate::Real;
+
+/// x = centre + Lz, where z has no correlations and unit spread, and LLᵀ is the covariance.
+///
+/// The covariance itself is never formed, as `f32` cannot factor it when correlations near 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Shape<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(crate) centre: [T; D],
+    pub(crate) factor: Triangle<T, D>,
+}
+
+impl<T: Real, const D: usize> Shape<T, D>
+where
+    Size<D>: Supported,
+{
+    /// A first guess from a start alone, in the start's own units where it has any.
+    pub(crate) fn guess(start: &[T; D]) -> Self {
+        let scale = |x: T| (x.abs() * T::of(0.125)).greater(T::MIN_POSITIVE);
+        let scales = start.map(|x| if x == T::ZERO { T::ONE } else { scale(x) });
+        Self { centre: *start, factor: diagonal_matrix(&scales) }
+    }
+
+    /// origin + Lz.
+    #[inline(always)]
+    pub(crate) fn offset(&self, origin: &[T; D], z: &[T; D]) -> [T; D] {
+        let mut point = *origin;
+        // Written out, as the compiler stops unrolling a triangular loop near 8 rows.
+        macro_rules! add_rows {
+            ($($row:literal)*) => {$(
+                if let Some(x) = point.get_mut($row) {
+                    *x += packed::dot(packed::row(self.factor.as_ref(), $row), z);
+                }
+            )*};
+        }
+        add_rows!(0 1 2 3 4 5 6 7);
+        for (row, x) in point.iter_mut().enumerate().skip(8) {
+            *x += packed::dot(packed::row(self.factor.as_ref(), row), z);
+        }
+        point
+    }
+
+    /// The point whose whitened coordinates are `z`.
+    pub(crate) fn point(&self, z: &[T; D]) -> [T; D] {
+        self.offset(&self.centre, z)
+    }
+
+    /// The whitened coordinates of `point`.
+    #[inline]
+    pub(crate) fn whiten(&self, point: &[T; D]) -> [T; D] {
+        let mut z = array::from_fn(|i| point[i] - self.centre[i]);
+        packed::solve(self.factor.as_ref(), &mut z);
+        z
+    }
+
+    /// Entry (`row`, `column`) of L.
+    #[inline(always)]
+    pub(crate) fn entry(&self, row: usize, column: usize) -> T {
+        entry(self.factor.as_ref(), row, column)
+    }
+
+    /// Takes in a factor that was found in whitened coordinates: L becomes L · `inner`. Returns
+    /// false, and changes nothing, if the product is singular or out of range.
+    pub(crate) fn refine(&mut self, inner: &Triangle<T, D>) -> bool {
+        let product = triangle::<T, D>(|row, column| {
+            let term = |k| self.entry(row, k) * entry(inner.as_ref(), k, column);
+            (column..D).fold(T::ZERO, |sum, k| sum + term(k))
+        });
+        let usable = in_range(product.as_ref())
+            && (0..D).all(|i| entry(product.as_ref(), i, i) >= T::MIN_POSITIVE);
+        if usable {
+            self.factor = product;
+        }
+        usable
+    }
+
+    /// Whether every parameter's spread, given those before it, spans a few floats.
+    pub(crate) fn is_resolved(&self) -> bool {
+        let rounding = |x: T| T::TWO * T::EPSILON * x.abs();
+        self.centre.iter().enumerate().all(|(i, &x)| self.entry(i, i) > rounding(x))
+    }
+
+    /// LLᵀ.
+    pub(crate) fn covariance(&self) -> [[T; D]; D] {
+        let row = |index| packed::row(self.factor.as_ref(), index);
+        array::from_fn(|i| array::from_fn(|j| packed::dot(row(i), row(j))))
+    }
+}
+
+/// Whether all values are finite, with room for the longest step that a sampler can take.
+pub(crate) fn in_range<T: Real>(values: &[T]) -> bool {
+    values.iter().all(|x| x.abs() <= T::MAX * T::of(1e-12))
+}
+
+/// Entry (`row`, `column`) of a lower triangle: zero above the diagonal.
+#[inline(always)]
+pub(crate) fn entry<T: Real>(lower: &[T], row: usize, column: usize) -> T {
+    packed::row(lower, row).get(column).copied().unwrap_or(T::ZERO)
+}
+
+/// The lower triangle with these entries, which are asked for row by row.
+#[inline]
+pub(crate) fn triangle<T: Real, const D: usize>(
+    mut entry: impl FnMut(usize, usize) -> T,
+) -> Triangle<T, D>
+where
+    Size<D>: Supported,
+{
+    let mut lower = Triangle::<T, D>::ZEROS;
+    for row in 0..D {
+        for (column, place) in packed::row_mut(lower.as_mut(), row).iter_mut().enumerate() {
+            *place = entry(row, column);
+        }
+    }
+    lower
+}
+
+/// The triangle with this diagonal, and zeros below it.
+pub(crate) fn diagonal_matrix<T: Real, const D: usize>(diagonal: &[T; D]) -> Triangle<T, D>
+where
+    Size<D>: Supported,
+{
+    triangle::<T, D>(|row, column| if row == column { at(diagonal, row) } else { T::ZERO })
+}
+
+/// `values[index]`, without a path that panics.
+#[inline(always)]
+pub(crate) fn at<T: Real>(values: &[T], index: usize) -> T {
+    values.get(index).copied().unwrap_or(T::ZERO)
+}

@@ -1,0 +1,82 @@
+//! The adaptive kernel in a snapshot, in warm-up or after it.
+
+use core::slice::from_mut;
+
+use microbayes_math::packed::{self, Size, Supported, triangle_len};
+
+use super::Adaptive;
+use crate::Real;
+use crate::mcmc::snapshot::{Stored, field_bytes};
+use crate::snapshot::{Model, Reader, Result, Writer};
+
+const WHAT: &str = "the sampler's tuning";
+
+impl<T: Real, const D: usize> Stored for Adaptive<T, D>
+where
+    Size<D>: Supported,
+{
+    const MAX_BYTES: usize = field_bytes::<T>(2 * triangle_len(D) + 3 * D + 3, 0)
+        + <([u32; 8], [u8; 5], [i8; D])>::MAX_BYTES;
+    const MODEL: Model = Model::AdaptiveMetropolis;
+
+    fn write(&self, out: &mut impl Writer) {
+        let Self { tuning, phase, warm_up } = self;
+        let window = &warm_up.window;
+        out.floats(tuning.shape.factor.as_ref());
+        out.float(tuning.walk_scale);
+        for floats in [&tuning.shape.centre, &warm_up.strides, &window.mean] {
+            out.floats(floats);
+        }
+        out.floats(window.scatter.as_ref());
+        out.floats(&[warm_up.highest, warm_up.highest_before]);
+        [warm_up.limit, warm_up.steps, warm_up.window_length, window.steps].write(out);
+        [window.jumps, window.jumps_accepted, window.walks, window.local_accepted].write(out);
+        [tuning.jump_share, warm_up.close_windows, warm_up.axis].write(out);
+        (warm_up.streaks, window.strayed, *phase).write(out);
+    }
+
+    fn read(&mut self, input: &mut impl Reader) -> Result<()> {
+        let Self { tuning, phase, warm_up } = self;
+        let window = &mut warm_up.window;
+        for row in 0..D {
+            let row = packed::row_mut(tuning.shape.factor.as_mut(), row);
+            if let Some((diagonal, left)) = row.split_last_mut() {
+                input.store_finite(left, WHAT)?;
+                store_positive(input, diagonal)?;
+            }
+        }
+        store_positive(input, &mut tuning.walk_scale)?;
+        for floats in [
+            &mut tuning.shape.centre,
+            &mut warm_up.strides,
+            &mut window.mean,
+            window.scatter.as_mut(),
+            from_mut(&mut warm_up.highest),
+            from_mut(&mut warm_up.highest_before),
+        ] {
+            input.store_finite(floats, WHAT)?;
+        }
+        for count in [
+            &mut warm_up.limit,
+            &mut warm_up.steps,
+            &mut warm_up.window_length,
+            &mut window.steps,
+            &mut window.jumps,
+            &mut window.jumps_accepted,
+            &mut window.walks,
+            &mut window.local_accepted,
+        ] {
+            count.read(input)?;
+        }
+        for count in [&mut tuning.jump_share, &mut warm_up.close_windows, &mut warm_up.axis] {
+            count.read(input)?;
+        }
+        warm_up.streaks.read(input)?;
+        window.strayed.read(input)?;
+        phase.read(input)
+    }
+}
+
+fn store_positive<T: Real>(input: &mut impl Reader, place: &mut T) -> Result<()> {
+    input.positive(WHAT).map(|value| input.store(place, value))
+}

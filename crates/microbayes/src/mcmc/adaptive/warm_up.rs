@@ -1,0 +1,219 @@
+//! Learning the posterior's shape, one density call at a time.
+//!
+//! Warm-up runs in windows. Each is whitened by the fit from the window before, so what is left to
+//! learn is always well conditioned. Windows stay short while the fit changes fast and double once
+//! it is close. Beside jumps, leaps and walks, warm-up moves along one whitened axis at a time, each with
+//! its own stride. Those moves find scales that the first guess missed by many powers of ten.
+
+use core::array;
+
+use microbayes_math::packed::{self, Size, Supported};
+use rand_core::Rng;
+
+use super::window::Window;
+use super::{Candidate, Dice, Tuning};
+use crate::Real;
+use crate::map::shape::{at, in_range};
+use crate::mcmc::{Phase, Position};
+
+/// The stride, in sds, at which half the moves along an axis of a normal density are accepted.
+const STRIDE: f64 = 1.35;
+/// After this many like outcomes in a row, a stride is taken to be far off.
+const LONG_STREAK: i8 = 4;
+/// The acceptance rate that the walk's scale is tuned to.
+const WALK_ACCEPTANCE: f64 = 0.35;
+
+/// A fit whose [`Window::change`] is under this is close, and one under the next has settled.
+const CLOSE: f64 = 1.0;
+const SETTLED: f64 = 0.15;
+/// A posterior far from normal never settles so finely. This many close windows then do.
+const MOST_CLOSE_WINDOWS: u8 = 6;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct WarmUp<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(super) limit: u32,
+    pub(super) steps: u32,
+    pub(super) window: Window<T, D>,
+    pub(super) window_length: u32,
+    pub(super) close_windows: u8,
+    /// The axis to move along next.
+    pub(super) axis: u8,
+    /// The next move along each axis. Its sign is kept until a move is rejected (Gustafson 1998).
+    pub(super) strides: [T; D],
+    /// Moves accepted in a row along each axis, or rejected in a row if negative.
+    pub(super) streaks: [i8; D],
+    /// The highest log density so far, and the highest when this window began.
+    pub(super) highest: T,
+    pub(super) highest_before: T,
+}
+
+impl<T: Real, const D: usize> WarmUp<T, D>
+where
+    Size<D>: Supported,
+{
+    const FIRST_WINDOW: u32 = (120 + D * (16 + 4 * D)) as u32;
+    pub(super) const DEFAULT_LIMIT: u32 = 300 * Self::FIRST_WINDOW;
+
+    pub(super) fn new(limit: u32) -> Self {
+        Self {
+            limit,
+            steps: 0,
+            window: Window::EMPTY,
+            window_length: Self::FIRST_WINDOW,
+            close_windows: 0,
+            axis: 0,
+            strides: [T::of(STRIDE); D],
+            streaks: [0; D],
+            highest: T::ZERO,
+            highest_before: T::ZERO,
+        }
+    }
+
+    /// The next point to try, unless it is out of range.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn propose<R: Rng + ?Sized>(
+        &mut self,
+        tuning: &Tuning<T, D>,
+        position: &mut Position<T, [T; D]>,
+        dice: Dice,
+        rng: &mut R,
+    ) -> Option<Candidate<T, D>> {
+        if self.steps == 0 {
+            (self.highest, self.highest_before) = (position.ln_density, position.ln_density);
+        }
+        let candidate = if dice.jumps(tuning.jump_share) || !dice.takes_axis() {
+            tuning.propose(position, dice, rng)
+        } else {
+            let axis = usize::from(self.axis);
+            let jitter = T::HALF + T::from_u32(dice.fine().into()) * T::of(1.0 / 256.0);
+            let stride = at(&self.strides, axis) * jitter;
+            let along = |i| at(&position.state, i) + stride * tuning.shape.entry(i, axis);
+            Candidate::local(array::from_fn(along))
+        };
+        let usable = in_range(&candidate.point);
+        self.window.strayed |= !usable;
+        usable.then_some(candidate)
+    }
+
+    /// Learns from the move that `dice` chose, and says whether warm-up goes on.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn learn(
+        &mut self,
+        tuning: &mut Tuning<T, D>,
+        position: &mut Position<T, [T; D]>,
+        dice: Dice,
+        accepted: bool,
+    ) -> Phase {
+        self.learn_from_move(tuning, dice, accepted);
+        self.record(tuning.shape.whiten(&position.state));
+        self.highest = self.highest.greater(position.ln_density);
+        self.steps = self.steps.saturating_add(1);
+
+        // A last window that would be cut short joins the one before it.
+        let steps_left = self.limit.saturating_sub(self.steps);
+        let window_full = self.window.steps >= self.window_length || self.window.is_ample();
+        if steps_left > 0 && !(window_full && steps_left >= self.window_length) {
+            return Phase::WarmUp;
+        }
+        let settled = self.refit(tuning, &position.hand_over().state);
+        if !settled && steps_left > 0 {
+            Phase::WarmUp
+        } else if !tuning.shape.is_resolved() {
+            Phase::BelowResolution
+        } else if settled || self.close_windows >= 2 {
+            Phase::Sampling
+        } else {
+            Phase::Unsettled
+        }
+    }
+
+    fn learn_from_move(&mut self, tuning: &mut Tuning<T, D>, dice: Dice, accepted: bool) {
+        let count = |counter: &mut u32, add: bool| *counter = counter.saturating_add(add.into());
+        let window = &mut self.window;
+        if dice.jumps(tuning.jump_share) {
+            count(&mut window.jumps, true);
+            count(&mut window.jumps_accepted, accepted);
+            tuning.jump_share = window.jump_share();
+            return;
+        }
+        count(&mut window.local_accepted, accepted);
+        if dice.takes_axis() {
+            self.adapt_stride(accepted);
+        } else if !dice.leaps() {
+            count(&mut window.walks, true);
+            let error = T::from_u32(accepted.into()) - T::of(WALK_ACCEPTANCE);
+            let gain = T::of(4.0) / (T::from_u32(window.walks) + T::of(20.0));
+            tuning.walk_scale = limited(tuning.walk_scale * (T::ONE + gain * error), 1e-3, 3.0);
+        }
+    }
+
+    fn adapt_stride(&mut self, accepted: bool) {
+        let axis = usize::from(self.axis);
+        self.axis = if axis + 1 < D { self.axis + 1 } else { 0 };
+        let (Some(stride), Some(streak)) = (self.strides.get_mut(axis), self.streaks.get_mut(axis))
+        else {
+            return;
+        };
+        *streak = if accepted {
+            (*streak).max(0).saturating_add(1)
+        } else {
+            (*streak).min(0).saturating_sub(1)
+        };
+        *streak = (*streak).clamp(-LONG_STREAK, LONG_STREAK);
+        let factor = if streak.abs() == LONG_STREAK { T::TWO } else { T::of(1.125) };
+        let size = if accepted { stride.abs() * factor } else { stride.abs() / factor };
+        let size = limited(size, 1e-9, 1e9);
+        *stride = if (*stride > T::ZERO) == accepted { size } else { -size };
+    }
+
+    /// Once the fit is close, a rare draw from a heavy tail must not decide the covariance. No
+    /// draw counts as so far out that the sums overflow.
+    fn record(&mut self, z: [T; D]) {
+        let z = z.map(|z| limited(z, -1e12, 1e12));
+        let (distance, reach) = (packed::dot(&z, &z), T::from_u32(16 + 4 * D as u32));
+        if self.close_windows > 0 && distance > reach {
+            let shrink = (reach / distance).sqrt();
+            self.window.observe(z.map(|z| z * shrink));
+        } else {
+            self.window.observe(z);
+        }
+    }
+
+    /// Ends a window, and says whether the fit has settled.
+    fn refit(&mut self, tuning: &mut Tuning<T, D>, state: &[T; D]) -> bool {
+        let climbing = self.highest - self.highest_before > T::from_u32(4 + D as u32);
+        let widths = self.strides.map(|stride| stride.abs() / T::of(STRIDE));
+        let factor = self.window.factor(&widths, climbing);
+        let change = self.window.change(&factor);
+        let mean = tuning.shape.point(&self.window.mean);
+        tuning.shape.centre = if climbing || !in_range(&mean) { *state } else { mean };
+        let refined = tuning.shape.refine(&factor);
+
+        let close = refined && !climbing && !self.window.strayed && change < T::of(CLOSE);
+        let settled = change < T::of(SETTLED) && self.window.is_enough();
+        if close {
+            self.close_windows = self.close_windows.saturating_add(1);
+            self.window_length = self.window_length.saturating_mul(2);
+        } else {
+            if climbing || self.window.strayed {
+                self.close_windows = 0;
+            }
+            self.window_length = self.window_length.saturating_add(self.window_length / 8);
+        }
+        self.window = Window::EMPTY;
+        self.strides = [T::of(STRIDE); D];
+        self.highest_before = self.highest;
+        close && (settled || self.close_windows >= MOST_CLOSE_WINDOWS)
+    }
+}
+
+/// The nearest value from `least` to `most`, and `least` for a NaN.
+#[inline(always)]
+fn limited<T: Real>(value: T, least: f64, most: f64) -> T {
+    T::of(least).greater(value).lesser(T::of(most))
+}

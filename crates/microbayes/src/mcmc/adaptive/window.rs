@@ -1,0 +1,121 @@
+//! One stretch of warm-up, and the shape that its draws suggest.
+
+use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
+
+use crate::Real;
+use crate::map::shape::{at, diagonal_matrix, entry, triangle};
+
+/// While the chain climbs toward the posterior, its path says little of the posterior's shape. One
+/// window then stretches no variance by more than this, which the next window can undo.
+const MOST_STRETCH_WHILE_CLIMBING: f64 = 50.0;
+
+/// What the steps of one window did, in the whitened coordinates of the last fit.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Window<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(super) mean: [T; D],
+    pub(super) scatter: Triangle<T, D>,
+    pub(super) steps: u32,
+    pub(super) jumps: u32,
+    pub(super) jumps_accepted: u32,
+    pub(super) walks: u32,
+    pub(super) local_accepted: u32,
+    /// Whether a move headed for the end of the floats.
+    pub(super) strayed: bool,
+}
+
+impl<T: Real, const D: usize> Window<T, D>
+where
+    Size<D>: Supported,
+{
+    /// The independent draws that a good fit takes.
+    const ENOUGH: u32 = (330 + 2 * D * D) as u32;
+
+    pub(super) const EMPTY: Self = Self {
+        mean: [T::ZERO; D],
+        scatter: Array::ZEROS,
+        steps: 0,
+        jumps: 0,
+        jumps_accepted: 0,
+        walks: 0,
+        local_accepted: 0,
+        strayed: false,
+    };
+
+    /// Welford's update.
+    pub(super) fn observe(&mut self, mut z: [T; D]) {
+        self.steps = self.steps.saturating_add(1);
+        let share = T::ONE / T::from_u32(self.steps);
+        for (z, mean) in z.iter_mut().zip(&mut self.mean) {
+            *z -= *mean;
+            *mean += *z * share;
+        }
+        for (row, &deviation) in z.iter().enumerate() {
+            let weighted = deviation * (T::ONE - share);
+            for (sum, &other) in packed::row_mut(self.scatter.as_mut(), row).iter_mut().zip(&z) {
+                *sum += weighted * other;
+            }
+        }
+    }
+
+    /// Roughly how many independent draws the window is worth.
+    fn worth(&self) -> T {
+        let local = T::from_u32(self.local_accepted) / T::from_u32(D as u32);
+        T::HALF * (T::from_u32(self.jumps_accepted) + local)
+    }
+
+    /// Whether the window is worth enough draws to be the last.
+    pub(super) fn is_enough(&self) -> bool {
+        self.worth() >= T::from_u32(Self::ENOUGH)
+    }
+
+    /// Whether most jumps succeed, and so many have that more would add little.
+    pub(super) fn is_ample(&self) -> bool {
+        self.jumps_accepted >= 3 * Self::ENOUGH && self.jumps_accepted > self.jumps / 2
+    }
+
+    /// Jumps in every 256 steps: a little over their acceptance rate. Each rejected jump is a sign
+    /// of some part of the posterior that only the other moves can cover.
+    pub(super) fn jump_share(&self) -> u8 {
+        let rate = (T::from_u32(self.jumps_accepted) + T::ONE) / (T::from_u32(self.jumps) + T::TWO);
+        (rate * T::of(300.0)).to_i32().clamp(16, 240) as u8
+    }
+
+    /// The Cholesky factor of the window's covariance.
+    ///
+    /// `widths` are the spreads along each axis with the others held still. They stand in for a few
+    /// draws, which keeps the covariance positive definite even if no move was accepted.
+    pub(super) fn factor(&self, widths: &[T; D], climbing: bool) -> Triangle<T, D> {
+        let steps = T::from_u32(self.steps);
+        let relative = |row, column| {
+            entry(self.scatter.as_ref(), row, column) / at(widths, row) / at(widths, column) / steps
+        };
+        let stand_ins = T::ONE + T::HALF * T::from_u32(D as u32);
+        let trust = self.worth() / (self.worth() + stand_ins);
+        let stretch = (0..D).fold(T::ZERO, |most, axis| most.greater(relative(axis, axis)));
+        let most = T::of(MOST_STRETCH_WHILE_CLIMBING);
+        let weight = if climbing && stretch > most { trust * most / stretch } else { trust };
+
+        let mut inner = triangle::<T, D>(|row, column| {
+            weight * relative(row, column) + if row == column { T::ONE - trust } else { T::ZERO }
+        });
+        if packed::cholesky(inner.as_mut(), D).is_err() {
+            return diagonal_matrix(widths);
+        }
+        triangle::<T, D>(|row, column| at(widths, row) * entry(inner.as_ref(), row, column))
+    }
+
+    /// How far `factor` and the mean are from the last fit, for each parameter. For small changes
+    /// it is the variance of the log ratio of the two normal densities.
+    pub(super) fn change(&self, factor: &Triangle<T, D>) -> T {
+        let mut change = packed::dot(&self.mean, &self.mean);
+        for row in 0..D {
+            if let Some((&scale, shear)) = packed::row(factor.as_ref(), row).split_last() {
+                change += T::HALF * (scale - T::ONE / scale).squared() + packed::dot(shear, shear);
+            }
+        }
+        change / T::from_u32(D as u32)
+    }
+}

@@ -1,0 +1,107 @@
+//! What the order of one quantity's draws tells: how fast it mixes, and whether it drifts.
+
+use crate::Real;
+
+/// Batches of 4, 16, ... 4¹⁰ draws. Any number of each fits in three floats.
+pub(super) const LEVELS: usize = 10;
+/// With this many batches, their variance is known to 9%.
+const AMPLE_BATCHES: u64 = 256;
+const FEWEST_BATCHES: u64 = 16;
+/// A quantity that has changed less often than this may be stuck, whatever its batches say.
+const FEWEST_CHANGES: u8 = 32;
+
+/// The batches of one size: Welford's sums of their means, and the batch that is filling.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(super) struct Level<T> {
+    pub(super) filling: T,
+    pub(super) mean: T,
+    pub(super) squares: T,
+}
+
+/// Batch means at every size, about the first draw.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(super) struct Series<T> {
+    pub(super) origin: T,
+    pub(super) last: T,
+    pub(super) changes: u8,
+    /// The running mean at the last three counts in 1, 2, 3, 4, 6, 8, 12..., oldest first.
+    pub(super) marks: [T; 3],
+    pub(super) levels: [Level<T>; LEVELS],
+}
+
+/// The variance of the mean, times the number of draws, and the batches that it came from.
+pub(super) struct LongRun<T> {
+    pub(super) variance: T,
+    pub(super) batches: u64,
+}
+
+impl<T: Real> Series<T> {
+    pub(super) const EMPTY: Self = Self {
+        origin: T::ZERO,
+        last: T::ZERO,
+        changes: 0,
+        marks: [T::ZERO; 3],
+        levels: [Level { filling: T::ZERO, mean: T::ZERO, squares: T::ZERO }; LEVELS],
+    };
+
+    /// Takes draw number `count`, from 1.
+    #[inline]
+    pub(super) fn observe(&mut self, draw: T, count: u64) {
+        if count == 1 {
+            (self.origin, self.last) = (draw, draw);
+        }
+        self.changes = self.changes.saturating_add((draw != self.last).into());
+        self.last = draw;
+
+        let (mut value, mut values) = (draw - self.origin, count);
+        for level in &mut self.levels {
+            level.filling += value;
+            if values % 4 != 0 {
+                break;
+            }
+            (value, values) = (level.filling * T::of(0.25), values / 4);
+            level.filling = T::ZERO;
+            let deviation = value - level.mean;
+            level.mean += deviation / T::from_u64(values);
+            level.squares += deviation * (value - level.mean);
+        }
+    }
+
+    /// Notes the running mean, less the origin, at a count that [`is_marked`].
+    pub(super) fn mark(&mut self, mean: T) {
+        self.marks = [self.marks[1], self.marks[2], mean];
+    }
+
+    /// By the Markov chain central limit theorem, the means of batches that are much longer than
+    /// the chain's memory are independent. `None` until there are enough such batches.
+    pub(super) fn long_run(&self, count: u64, variance: T) -> Option<LongRun<T>> {
+        let (mut batches, mut size, mut chosen) = (count, T::ONE, None);
+        for level in &self.levels {
+            (batches, size) = (batches / 4, size * T::of(4.0));
+            let wants_longer = |&(memories, _): &(T, _)| memories < T::of(8.0);
+            if batches < FEWEST_BATCHES
+                || (batches < AMPLE_BATCHES && !chosen.as_ref().is_none_or(wants_longer))
+            {
+                break;
+            }
+            let between = level.squares / T::from_u64(batches - 1);
+            chosen = Some((variance / between, LongRun { variance: between * size, batches }));
+        }
+        // `memories` is a batch's length in autocorrelation times. At 4, the bias is an eighth.
+        let (memories, long_run) = chosen?;
+        (memories >= T::of(4.0) && self.changes >= FEWEST_CHANGES).then_some(long_run)
+    }
+}
+
+/// Whether `count` is 2ᵏ or 3 · 2ᵏ.
+pub(super) const fn is_marked(count: u64) -> bool {
+    count.is_power_of_two() || (count & (count >> 1)).is_power_of_two() && count.count_ones() == 2
+}
+
+/// The count at the oldest mark, which is from a third to a half of `count`, for 4 or more.
+pub(super) const fn oldest_mark(count: u64) -> u64 {
+    let two_leading_bits = 0b11 << (count | 2).ilog2().saturating_sub(1);
+    (count & two_leading_bits) / 2
+}

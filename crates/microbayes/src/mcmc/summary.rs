@@ -1,0 +1,240 @@
+//! Means, covariances and their Monte Carlo errors, in memory that does not grow.
+
+use core::array;
+
+use microbayes_math::Compensated;
+use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
+use nalgebra::{ArrayStorage, SMatrix};
+
+use super::series::{Series, is_marked, oldest_mark};
+use crate::map::shape::entry;
+use crate::{Error, Real, Result};
+
+/// Running results for `D` quantities: a chain's parameters, or any functions of them.
+///
+/// The mean of f(draw) is the posterior expectation of f. So a prediction with the parameters
+/// integrated out is the mean of the prediction that each draw makes.
+///
+/// ```
+/// let mut summary = microbayes::mcmc::Summary::new();
+/// for x in [1.0_f32, 2.0, 3.0] {
+///     summary.observe(&[x, f32::from(x > 2.5)])?;
+/// }
+/// assert_eq!(summary.mean()?, [2.0, 1.0 / 3.0]); // The mean of x, and P(x > 2.5).
+/// assert_eq!(summary.estimates()?[0].mcse, None); // Three draws cannot tell.
+/// # Ok::<(), microbayes::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(super) count: u64,
+    pub(super) means: [Compensated<T>; D],
+    /// Sums of products of deviations, and what rounding left out of each.
+    pub(super) scatter: Triangle<T, D>,
+    pub(super) scatter_low: Triangle<T, D>,
+    pub(super) series: [Series<T>; D],
+}
+
+/// What the draws say of one quantity. A field is `None` while they are too few, or stuck.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Estimate<T> {
+    /// The posterior mean.
+    pub mean: T,
+    /// The posterior's spread, which more draws do not shrink.
+    pub sd: T,
+    /// The Monte Carlo standard error of `mean`, by batch means, which more draws do shrink.
+    pub mcse: Option<T>,
+    /// The number of independent draws that would give the same `mcse`.
+    pub ess: Option<T>,
+    /// [`split_rhat`] of this chain alone.
+    pub rhat: Option<T>,
+}
+
+impl<T: Real, const D: usize> Default for Summary<T, D>
+where
+    Size<D>: Supported,
+{
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: Real, const D: usize> Summary<T, D>
+where
+    Size<D>: Supported,
+{
+    /// A summary of no draws.
+    pub const fn new() -> Self {
+        Self {
+            count: 0,
+            means: [Compensated::ZERO; D],
+            scatter: Array::ZEROS,
+            scatter_low: Array::ZEROS,
+            series: [Series::EMPTY; D],
+        }
+    }
+
+    /// Takes the next draw. Give it every draw, repeats too, in order.
+    ///
+    /// # Errors
+    /// If a value is not finite, or so far from the others that its square would overflow.
+    pub fn observe(&mut self, draw: &[T; D]) -> Result<()> {
+        if !draw.iter().all(|x| x.is_finite()) {
+            return Err(Error::NotFinite { what: "the draw" });
+        }
+        if self.count == 0 {
+            self.means = draw.map(Compensated::new);
+        }
+        let deviations: [T; D] =
+            array::from_fn(|i| draw[i] - self.means[i].high - self.means[i].low);
+        let fits = |(i, &deviation): (usize, &T)| {
+            self.squares(i) + deviation.squared() <= T::MAX * T::of(1.0 / 16.0)
+        };
+        if !deviations.iter().enumerate().all(fits) {
+            return Err(Error::Overflow);
+        }
+
+        self.count = self.count.saturating_add(1);
+        let share = T::ONE / T::from_u64(self.count);
+        for (row, &deviation) in deviations.iter().enumerate() {
+            let weighted = deviation * (T::ONE - share);
+            let highs = packed::row_mut(self.scatter.as_mut(), row);
+            let lows = packed::row_mut(self.scatter_low.as_mut(), row);
+            for ((high, low), &other) in highs.iter_mut().zip(lows).zip(&deviations) {
+                let mut sum = Compensated { high: *high, low: *low };
+                sum.add(weighted * other);
+                (*high, *low) = (sum.high, sum.low);
+            }
+        }
+        let marked = is_marked(self.count);
+        for (i, (series, mean)) in self.series.iter_mut().zip(&mut self.means).enumerate() {
+            mean.add(deviations[i] * share);
+            series.observe(draw[i], self.count);
+            if marked {
+                series.mark(mean.high - series.origin + mean.low);
+            }
+        }
+        Ok(())
+    }
+
+    /// The number of draws.
+    pub const fn count(&self) -> u64 {
+        self.count
+    }
+
+    /// The posterior means.
+    ///
+    /// # Errors
+    /// Before the first draw.
+    pub fn mean(&self) -> Result<[T; D]> {
+        (self.count > 0)
+            .then(|| self.means.map(Compensated::value))
+            .ok_or(Error::NotKnownYet { what: "the mean" })
+    }
+
+    /// The posterior standard deviations.
+    ///
+    /// # Errors
+    /// Before the second draw.
+    pub fn sd(&self) -> Result<[T; D]> {
+        let dof = self.dof()?;
+        Ok(array::from_fn(|i| (self.squares(i) / dof).sqrt()))
+    }
+
+    /// The posterior covariance.
+    ///
+    /// # Errors
+    /// Before the second draw.
+    pub fn covariance(&self) -> Result<SMatrix<T, D, D>> {
+        let dof = self.dof()?;
+        let pair = |i: usize, j: usize| entry(self.scatter.as_ref(), i.max(j), i.min(j)) / dof;
+        let columns = array::from_fn(|i| array::from_fn(|j| pair(i, j)));
+        Ok(SMatrix::from_array_storage(ArrayStorage(columns)))
+    }
+
+    /// Each quantity's mean and sd, with how far to trust them.
+    ///
+    /// # Errors
+    /// Before the second draw.
+    pub fn estimates(&self) -> Result<[Estimate<T>; D]> {
+        let (mean, sd) = (self.mean()?, self.sd()?);
+        let rhat = split_rhat(core::slice::from_ref(self));
+        Ok(array::from_fn(|i| {
+            let ess = self.ess(i).map(|(ess, _)| ess);
+            let mcse = ess.map(|ess| sd[i] / ess.sqrt());
+            Estimate { mean: mean[i], sd: sd[i], mcse, ess, rhat: rhat[i] }
+        }))
+    }
+
+    /// One quantity's ESS, and the relative standard error of that figure.
+    pub(super) fn ess(&self, index: usize) -> Option<(T, T)> {
+        let (count, variance) = (T::from_u64(self.count), self.squares(index) / self.dof().ok()?);
+        let long_run = self.series.get(index)?.long_run(self.count, variance)?;
+        // Draws that alternate could claim any precision. The host's cap is the same, n log₁₀ n.
+        let cap = count.ln() * T::of(core::f64::consts::LOG10_E);
+        let ess = count * cap.lesser(variance / long_run.variance);
+        Some((ess, (T::TWO / T::from_u64(long_run.batches)).sqrt()))
+    }
+
+    fn dof(&self) -> Result<T> {
+        (self.count > 1)
+            .then(|| T::from_u64(self.count - 1))
+            .ok_or(Error::NotKnownYet { what: "the spread" })
+    }
+
+    fn squares(&self, index: usize) -> T {
+        entry(self.scatter.as_ref(), index, index)
+    }
+
+    /// One quantity's means before and after the split, less `origin`, and its variance about them.
+    fn halves(&self, index: usize, origin: T) -> Option<([T; 2], T)> {
+        let (series, mean) = (self.series.get(index)?, self.means.get(index)?);
+        let (count, early_count) = (T::from_u64(self.count), T::from_u64(oldest_mark(self.count)));
+        let (early, overall) = (series.marks[0], mean.high - series.origin + mean.low);
+        let rise = (overall - early) * count / (count - early_count);
+        let between = rise * (overall - early) * early_count;
+        let within = (self.squares(index) - between) / (count - T::TWO);
+        let early = series.origin - origin + early;
+        (self.count >= 4 && within > T::ZERO).then_some(([early, early + rise], within))
+    }
+}
+
+/// Split R-hat of each quantity over one or more chains (Gelman and others 2013). Above 1.01 the
+/// chains, or their early and late parts, disagree.
+///
+/// A chain splits in half when its length is 2ᵏ or 3 · 2ᵏ, and at most a sixth earlier otherwise.
+/// The answer is `None` if any chain has under 4 draws or has never moved.
+pub fn split_rhat<T: Real, const D: usize>(chains: &[Summary<T, D>]) -> [Option<T>; D]
+where
+    Size<D>: Supported,
+{
+    array::from_fn(|index| {
+        let origin = chains.first()?.series.get(index)?.origin;
+        let [mut parts, mut mean, mut squares, mut within, mut draws] = [T::ZERO; 5];
+        for chain in chains {
+            let (means, variance) = chain.halves(index, origin)?;
+            for part in means {
+                parts += T::ONE;
+                let deviation = part - mean;
+                mean += deviation / parts;
+                squares += deviation * (part - mean);
+                within += (variance - within) / parts;
+            }
+            draws += T::from_u64(chain.count);
+        }
+        Some((T::ONE - parts / draws + squares / (parts - T::ONE) / within).sqrt())
+    })
+}
+
+#[cfg(feature = "defmt")]
+impl<T: Real + defmt::Format, const D: usize> defmt::Format for Summary<T, D>
+where
+    Size<D>: Supported,
+{
+    fn format(&self, f: defmt::Formatter<'_>) {
+        defmt::write!(f, "{} draws: {}", self.count, self.estimates());
+    }
+}
