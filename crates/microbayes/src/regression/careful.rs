@@ -19,6 +19,20 @@ pub(super) struct Swept<T> {
     pub remainder: Option<Remainder<T>>,
 }
 
+/// The reading less what the origin predicts, with no rounding in the sum (Knuth's two-sum). Whole
+/// counts less a constant would round the same way each time, and bias the fit.
+pub(super) fn residual<T: Real>(origin: &[T], features: &[T], reading: T) -> T {
+    let (mut rest, mut lost) = (reading, T::ZERO);
+    for (&coefficient, &x) in origin.iter().zip(features) {
+        let term = coefficient * x;
+        let less = rest - term;
+        let taken = rest - less;
+        lost += (rest - (less + taken)) + (taken - term);
+        rest = less;
+    }
+    rest + lost
+}
+
 impl<T: Real> ViewMut<'_, T> {
     pub(super) fn dither(&self) -> Dither<T> {
         Dither::for_reading(self.tally.count() as u32)

@@ -87,7 +87,7 @@ impl<T: Real> ConfigView<'_, T> {
         require(vector.len() == self.features(), "the number of features", "that of the prior")
     }
 
-    /// Checks everything, and gives the rate of forgetting.
+    /// Checks everything, and gives 1/λ - 1.
     #[inline(never)]
     pub(super) fn check(&self) -> Result<T> {
         let size = self.features();
@@ -114,7 +114,7 @@ impl<T: Real> ConfigView<'_, T> {
         if rate > T::ZERO && !self.is_proper() {
             return Err(Error::ImproperPrior { needed_for: "forgetting" });
         }
-        Ok(rate)
+        Ok(rate / (T::ONE - rate))
     }
 
     fn check_noise(&self) -> Result<()> {

@@ -26,7 +26,7 @@ impl<T: Real> ViewMut<'_, T> {
         let inflation = growth * (self.tally.run_weight - T::ONE) / (T::ONE + growth);
         self.fade(ln_kept.exp() / latest, (inflation - ln_kept.exp_m1()) / latest);
         self.repay(MAX_SIZE);
-        self.begin_repaying();
+        self.tally.rows_to_repay = self.z.len() as u8;
         self.repay(MAX_SIZE);
         self.review();
         Ok(())
@@ -69,15 +69,21 @@ impl<T: Real> ViewMut<'_, T> {
         tally.prior_repaying *= kept;
     }
 
-    pub(super) fn begin_repaying(&mut self) {
-        self.tally.prior_repaying = core::mem::replace(&mut self.tally.prior_owed, T::ZERO);
-        self.tally.rows_to_repay = self.z.len() as u8;
+    /// Feeds back enough rows of the prior, if any are due, to be done in an eighth of a window.
+    pub(super) fn repay_an_instalment(&mut self) {
+        if self.tally.rows_to_repay > 0 {
+            let rows = self.tally.growth.lesser(T::ONE) * T::from_u32(8 * self.z.len() as u32);
+            self.repay(1 + rows.to_i32() as usize);
+        }
     }
 
     /// Feeds back up to `rows` rows of the prior, each as a reading of just what the mean predicts.
     #[inline(never)]
-    pub(super) fn repay(&mut self, rows: usize) -> Option<()> {
+    fn repay(&mut self, rows: usize) -> Option<()> {
         let size = self.z.len();
+        if usize::from(self.tally.rows_to_repay) == size {
+            self.tally.prior_repaying = core::mem::replace(&mut self.tally.prior_owed, T::ZERO);
+        }
         let [mut offset, mut row] = [[T::ZERO; MAX_SIZE]; 2];
         let (offset, row) = (offset.get_mut(..size)?, row.get_mut(..size)?);
         factor::copy(self.z, offset);

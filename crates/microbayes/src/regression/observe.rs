@@ -5,7 +5,7 @@ use microbayes_math::packed::MAX_SIZE;
 use super::factor::{self, ANY};
 use super::quick::{self, Handover, Remainder};
 use super::state::{NoiseLevel, Phase, Tally};
-use super::{Gate, ViewMut, limits};
+use super::{Gate, ViewMut, careful, limits};
 use crate::distribution::StudentT;
 use crate::distribution::check::require;
 use crate::{Error, Real, Result};
@@ -99,8 +99,7 @@ impl<T: Real> ViewMut<'_, T> {
     /// If the prior or the forgetting is not valid.
     #[inline(never)]
     pub fn reset(&mut self) -> Result<()> {
-        let rate = self.config.check()?;
-        let growth = rate / (T::ONE - rate);
+        let growth = self.config.check()?;
         *self.tally = Tally { growth, phase: Phase::Running, ..Tally::UNSTARTED };
         factor::copy(self.config.mean, self.origin);
         factor::copy(self.config.coupling, self.factor);
@@ -135,6 +134,7 @@ impl<T: Real> ViewMut<'_, T> {
             Handover::Untouched => self.admit(features, reading, weight)?,
         };
         self.fade_for_next_reading();
+        self.repay_an_instalment();
         let swept = self.sweep_carefully(rest, row, features);
         let dither = self.dither();
         let tally = &mut *self.tally;
@@ -143,7 +143,7 @@ impl<T: Real> ViewMut<'_, T> {
             dither.add_once(&mut tally.readings, &mut tally.readings_tail, T::ONE);
         }
         tally.plan(tally.count().wrapping_add(1), 0);
-        self.keep_up();
+        self.review_if_due();
         Ok(swept.remainder)
     }
 
@@ -172,8 +172,8 @@ impl<T: Real> ViewMut<'_, T> {
             Phase::Running => (&*self.origin, T::ONE),
             Phase::Full => (&*self.origin, T::EPSILON.squared()),
         };
-        let (residual, energy) = quick::measure(origin, features, reading);
-        if !(weight * energy <= limit * limits::largest_row()) {
+        let residual = careful::residual(origin, features, reading);
+        if !(weight * quick::energy(features, residual) <= limit * limits::largest_row()) {
             return Err(Error::Overflow);
         }
         self.start()?;

@@ -274,7 +274,10 @@ impl<T: Real> PosteriorView<'_, T> {
         if !location.is_finite() && !features.iter().all(|&x| x.is_finite()) {
             return Err(Error::NotFinite { what: "a feature" });
         }
-        let weight = self.0.tally.next_weight();
+        let weight = match self.0.tally.phase {
+            Phase::Unstarted => T::ONE + self.0.config.check()?,
+            _ => self.0.tally.next_weight(),
+        };
         let noise = self.noise_level(weight)?;
         let scale = (noise.variance * (T::ONE + weight * self.leverage(new))).sqrt();
         student(location, scale, noise)

@@ -25,11 +25,10 @@ pub(super) enum Handover<T> {
     Begun(Remainder<T>),
 }
 
-/// The residual of a reading about the origin, and the row's sum of squares.
+/// A row's sum of squares. It is not finite if any part of the row is not.
 #[inline(always)]
-pub(super) fn measure<T: Real>(origin: &[T], features: &[T], reading: T) -> (T, T) {
-    let residual = less_dot(reading, origin, features);
-    (residual, features.iter().fold(residual * residual, |sum, &x| sum + x * x))
+pub(super) fn energy<T: Real>(features: &[T], residual: T) -> T {
+    features.iter().fold(residual * residual, |sum, &x| sum + x * x)
 }
 
 impl<T: Real> ViewMut<'_, T> {
@@ -41,7 +40,8 @@ impl<T: Real> ViewMut<'_, T> {
         reading: T,
         weight: T,
     ) -> Result<Remainder<T>, Handover<T>> {
-        let (mut residual, energy) = measure(self.origin, features, reading);
+        let mut residual = less_dot(reading, self.origin, features);
+        let energy = energy(features, residual);
         if self.tally.quick_left == 0 || !(weight * energy <= limits::largest_row()) {
             return Err(Handover::Untouched);
         }

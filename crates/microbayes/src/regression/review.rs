@@ -13,17 +13,12 @@ use crate::Real;
 
 impl<T: Real> ViewMut<'_, T> {
     /// What follows each careful reading.
-    pub(super) fn keep_up(&mut self) {
+    pub(super) fn review_if_due(&mut self) {
         if self.tally.rows_to_repay == 0 {
             match self.tally.careful_left.checked_sub(1) {
                 Some(left) => self.tally.careful_left = left,
                 None => self.review(),
             }
-        }
-        if self.tally.rows_to_repay > 0 {
-            // Enough rows to be done within an eighth of a window.
-            let rows = self.tally.growth.lesser(T::ONE) * T::from_u32(8 * self.z.len() as u32);
-            self.repay(1 + rows.to_i32() as usize);
         }
     }
 
@@ -55,9 +50,9 @@ impl<T: Real> ViewMut<'_, T> {
         let mut run = self.tally.readings.lesser(T::from_u32(limits::LONGEST_RUN.into()));
         if self.tally.growth > T::ZERO && self.prior_matters(energies, independence) {
             let tolerated = T::of(1.0 / 32.0);
-            if self.tally.prior_owed >= tolerated {
-                self.tally.careful_left = 0;
-                return self.begin_repaying();
+            if self.tally.prior_owed + self.tally.growth >= tolerated {
+                (self.tally.careful_left, self.tally.rows_to_repay) = (0, size as u8);
+                return;
             }
             run = run.lesser(tolerated / self.tally.growth);
         }

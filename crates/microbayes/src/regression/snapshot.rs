@@ -81,7 +81,7 @@ impl<T: Real> ViewMut<'_, T> {
 
     fn read_tally(&self, input: &mut impl Reader) -> Result<Tally<T>> {
         const SCHEDULE: &str = "the schedule";
-        let rate = self.config.check()?;
+        let growth = self.config.check()?;
         let phase = match input.integer()? {
             0 => Phase::Unstarted,
             1 => Phase::Running,
@@ -91,7 +91,7 @@ impl<T: Real> ViewMut<'_, T> {
         let (count, quick_left) = (input.integer()?, input.narrow(SCHEDULE)?);
         let mut tally = Tally {
             phase,
-            growth: rate / (T::ONE - rate),
+            growth,
             careful_left: input.narrow(SCHEDULE)?,
             rows_to_repay: input.narrow(SCHEDULE)?,
             run_weight: input.positive(SCHEDULE)?,
