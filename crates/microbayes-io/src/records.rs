@@ -48,7 +48,8 @@ impl Records {
             .terminator(Terminator::Any(b'\n'))
             .has_headers(false)
             .flexible(true)
-            .from_reader(VecDeque::new());
+            // After a first, empty line the csv crate no longer looks for a byte-order mark.
+            .from_reader(VecDeque::from([b'\n']));
         let (text, cells) = Default::default();
         Self { lines, separator, splitter, text, cells, line: 0, ended: true }
     }
@@ -191,8 +192,7 @@ impl Records {
 
     fn split(&mut self) -> Result<()> {
         self.cells.clear();
-        // The csv crate passes over an empty line, and drops a byte-order mark before its first.
-        if self.text.is_empty() || self.text == "\u{feff}".as_bytes() {
+        if self.text.is_empty() {
             return Ok(());
         }
         let input = self.splitter.get_mut();
@@ -235,6 +235,10 @@ fn append_unpadded(
         let separates = !quoted
             && (byte == separator.byte() || (separator == Separator::Space && byte == b'\t'));
         let toggles = byte == b'"' && (quoted || at_cell_start || just_closed);
+        if just_closed && !toggles && !separates && !byte.is_ascii_whitespace() {
+            // The csv crate would join the two parts of `"1"2` into a number.
+            text.push(b'\'');
+        }
         just_closed = toggles && quoted;
         quoted ^= toggles;
         at_cell_start = separates;

@@ -73,7 +73,7 @@ impl Layout {
 struct Merit {
     has_wanted_columns: bool,
     named_header_fits: bool,
-    unsplit_cells: Reverse<usize>,
+    unsplit_columns: Reverse<usize>,
     has_numbers: bool,
     has_wide_header: bool,
 }
@@ -126,7 +126,7 @@ impl Finder<'_> {
         let merit = Merit {
             has_wanted_columns: named.is_some() || located.len() == self.wanted.len(),
             named_header_fits: named.is_some_and(|index| sample.fits(&rows[index])),
-            unsplit_cells: Reverse(sample.unsplit),
+            unsplit_columns: Reverse(sample.unsplit),
             has_numbers: !sample.numeric.is_empty(),
             has_wide_header: header.is_some_and(|row| row.filled > 1 && sample.fits(row)),
         };

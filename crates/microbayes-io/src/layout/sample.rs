@@ -59,7 +59,7 @@ pub(super) struct Sample {
     pub(super) filled: usize,
     /// The columns that mostly hold numbers.
     pub(super) numeric: Vec<usize>,
-    /// How many cells look as if another separator should have split them.
+    /// How many columns look as if another separator should have split them.
     pub(super) unsplit: usize,
 }
 
@@ -82,7 +82,11 @@ impl Sample {
             !numbers.is_empty() && numbers.len() >= others.len()
         };
         let numeric = (0..width).filter(mostly_numbers).collect();
-        let unsplit = body.iter().flat_map(|row| &row.cells).filter(|c| is_unsplit(c)).count();
+        let mostly_unsplit = |&column: &usize| {
+            let unsplit = of_width(width).filter(|row| is_unsplit(row.cell(column)));
+            2 * unsplit.count() > of_width(width).count()
+        };
+        let unsplit = (0..width).filter(mostly_unsplit).count();
         Self { rows, error, width, filled, numeric, unsplit }
     }
 
