@@ -21,6 +21,7 @@ pub(crate) enum Status {
 }
 
 #[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 pub(crate) enum Command {
     Regress(regress::Args),
     Estimate(estimate::Args),

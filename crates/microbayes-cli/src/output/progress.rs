@@ -30,6 +30,11 @@ impl Progress {
         Self::styled(work, Some(steps), "{msg} {wide_bar} {pos}/{len}, {eta} left")
     }
 
+    /// A count of the steps of some work whose length is not known.
+    pub fn spinner(work: &'static str) -> Self {
+        Self::styled(work, None, "{msg} {spinner} {pos}")
+    }
+
     /// The same source, with a bar for how much of it has been read.
     pub fn of_reading(source: Source) -> Source {
         let template = match source.size() {

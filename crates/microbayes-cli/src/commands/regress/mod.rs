@@ -1,28 +1,111 @@
-//! `microbayes regress`.
+//! `microbayes regress`: streams a log through the estimator that firmware runs.
 
-use anyhow::{Result, bail};
+mod args;
+mod design;
+mod figure;
+mod fit;
+mod report;
+mod score;
+mod settings;
+mod start;
+mod stored;
+mod tune;
+mod twin;
+mod weak;
 
+use anyhow::{Context, Result, ensure};
+use microbayes::Real;
+use microbayes::regression::Gate;
+
+pub use self::args::Args;
+use self::design::Design;
+use self::figure::Figure;
+use self::fit::{Files, Fit};
+pub use self::fit::{Observer, Outcome, Watch};
+pub use self::report::Report;
+pub use self::score::OneStep;
+use self::settings::forgetting_in;
+#[allow(unused_imports, reason = "for export")]
+pub(super) use self::settings::rust_constants;
+use self::stored::Notes;
+#[allow(unused_imports, reason = "for export")]
+pub(super) use self::stored::{feature_names, inspect, load, merge};
+pub use self::twin::Rounding;
+use self::twin::Twin;
 use super::Status;
+use crate::flags::{Precision, Start};
+use crate::output::Predictions;
 
-/// Fit a linear model, one row at a time
-#[derive(clap::Args)]
-#[command(after_help = "Example:\n  microbayes regress")]
-pub struct Args {}
-
-pub(super) fn main(_args: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+pub(super) fn main(args: &Args) -> Result<Status> {
+    args.format.print(&run(args, None)?)?;
+    Ok(Status::Done)
 }
 
-/// Prints what a snapshot holds, as the command that made it did.
-pub(super) fn inspect(_saved: &crate::saved::Saved, _format: crate::flags::Format) -> Result<()> {
-    bail!("this command is not built yet")
+/// Fits the log and writes the files that `args` name. It prints only notes and warnings.
+///
+/// # Errors
+/// For bad input or usage, and those of the `observer`.
+pub fn run(args: &Args, observer: Option<&mut dyn Observer>) -> Result<Report> {
+    let (mut outputs, save) = args.estimator.outputs(&args.log)?;
+    let figure = outputs.create_if(args.plot.as_deref())?.map(Figure::new);
+    let predictions = outputs.create_if(args.predictions.as_deref())?;
+    let (start, precision) = args.estimator.start()?;
+
+    let mut notes = match &start {
+        Start::Fresh => Notes::default(),
+        Start::Resume(saved) => Notes { tuned: None, ..Notes::of(saved)? },
+        Start::Prior(saved) => Notes { design: Notes::of(saved)?.design, ..Notes::default() },
+    };
+    notes.gate = args.gate.or(notes.gate);
+    let more_columns = notes.gate.map(|_| "refused");
+    let predictions =
+        predictions.map(|file| Predictions::new(file, precision, more_columns.as_slice()));
+    let files = Files { save, figure, predictions: predictions.transpose()? };
+    match precision {
+        Precision::F32 => run_in::<f32>(args, &start, notes, files, observer.map(|o| o as _)),
+        Precision::F64 => run_in::<f64>(args, &start, notes, files, observer.map(|o| o as _)),
+    }
 }
 
-/// Merges snapshots of one layout, saves the result and prints it.
-pub(super) fn merge(
-    _saved: &[crate::saved::Saved],
-    _out: crate::output::OutputFile,
-    _format: crate::flags::Format,
-) -> Result<()> {
-    bail!("this command is not built yet")
+fn run_in<T: Real>(
+    args: &Args,
+    start: &Start,
+    mut notes: Notes,
+    files: Files,
+    watch: Option<&mut dyn Watch<T>>,
+) -> Result<Report> {
+    let mut design = Design::new(args, notes.design.as_ref())?;
+    let (tuned, mut log) = if args.tune {
+        let (settings, optimum, log) = tune::tune(args, &mut design)?;
+        notes.tuned = Some(optimum);
+        (Some(settings), log)
+    } else {
+        (None, args.log.open(&design.columns())?)
+    };
+    design.name_after(&log)?;
+    if let Start::Resume(saved) | Start::Prior(saved) = start {
+        let (name, theirs, ours) = (saved.name(), saved.layout().size, design.features());
+        ensure!(
+            usize::from(theirs) == ours,
+            "{name} has {theirs} features, and the flags give {ours}"
+        );
+        notes.design.iter().try_for_each(|theirs| design.check_continues(theirs, name))?;
+    }
+
+    let mut first_rows = Vec::new();
+    let (model, twin) = if let Start::Resume(saved) = start {
+        (start::resumed(args, saved)?, None)
+    } else {
+        let mut settings = match (start, tuned) {
+            (Start::Prior(saved), _) => start::after::<T>(args, saved)?,
+            (_, Some(tuned)) => tuned,
+            _ => start::fresh::<T>(args, &design, &mut log, &mut first_rows)?,
+        };
+        settings.forgetting = forgetting_in(args.estimator.forgetting::<T>());
+        let model = settings.estimator().with_context(|| format!("the prior, in f{}", T::BITS))?;
+        (model, (T::BITS == 32).then(|| Twin::new(&settings)).transpose()?)
+    };
+    let gate = notes.gate.map(|sds| Gate { streak: notes.gate_streak, ..Gate::new(sds.get()) });
+    let skip_broken = args.log.skip_broken;
+    Fit { model, gate, design, notes, twin, files, watch, skip_broken }.run(&first_rows, &mut log)
 }

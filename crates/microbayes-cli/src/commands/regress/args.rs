@@ -1,0 +1,74 @@
+//! The flags of `regress`.
+
+use std::path::PathBuf;
+
+use crate::flags::{EstimatorArgs, Format, Literal, LogArgs};
+
+const MODEL: &str = "The model";
+
+/// Fit a linear model one row at a time, as firmware would, and check its forecasts
+///
+/// The features are, in order: 1 for the intercept; each column of --x with its powers; and the
+/// sine and cosine of each harmonic. There can be 32. With no prior the means are the least-squares
+/// answer.
+#[derive(clap::Args, Clone, Debug)]
+#[command(after_help = "\
+Examples:
+  microbayes regress bench.csv --y reference --x raw,temperature --plot fit.svg
+  microbayes regress co2.csv --y ppm --x day --period 365.25 --harmonics 2 --forget 0.98
+  microbayes regress today.csv --resume unit.snap --save unit.snap")]
+pub struct Args {
+    /// The column to predict, by name or by number from 1
+    #[arg(long, value_name = "COL", required_unless_present_any = ["resume", "prior"])]
+    #[arg(help_heading = MODEL)]
+    pub y: Option<String>,
+    /// The columns to predict it from
+    #[arg(long, value_name = "COL,...", value_delimiter = ',', help_heading = MODEL)]
+    #[arg(required_unless_present_any = ["resume", "prior"])]
+    pub x: Vec<String>,
+    /// Use the powers of each column up to this one [default: 1]
+    #[arg(long, value_name = "N", help_heading = MODEL)]
+    pub degree: Option<u8>,
+    /// Add a cycle of this length in the first column of --x
+    #[arg(long, value_name = "P", value_parser = Literal::positive, help_heading = MODEL)]
+    pub period: Option<Literal>,
+    /// How many harmonics the cycle has [default: 1]
+    #[arg(long, value_name = "N", requires = "period", help_heading = MODEL)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
+    pub harmonics: Option<u8>,
+    /// Leave out the constant feature
+    #[arg(long, help_heading = MODEL)]
+    pub no_intercept: bool,
+    /// Give every coefficient, the intercept too, the prior 0 ± S
+    #[arg(long, value_name = "S", value_parser = Literal::positive, help_heading = MODEL)]
+    #[arg(conflicts_with = "prior")]
+    pub prior_sd: Option<Literal>,
+    /// Take the noise's sd as known, rather than learn it
+    #[arg(long, value_name = "S", value_parser = Literal::positive, help_heading = MODEL)]
+    pub noise_sd: Option<Literal>,
+    /// Refuse a reading this many predictive sds from its forecast, up to 5 in a row
+    #[arg(long, value_name = "SDS", value_parser = Literal::positive, help_heading = MODEL)]
+    pub gate: Option<Literal>,
+    /// Choose the prior, the noise and the degree, up to --degree, by the evidence
+    #[arg(long, conflicts_with_all = ["prior_sd", "noise_sd", "gate", "prior", "resume"])]
+    #[arg(help_heading = MODEL)]
+    pub tune: bool,
+    /// Tune a prior sd for each feature, which switches off those that do not help
+    #[arg(long, requires = "tune", help_heading = MODEL)]
+    pub ard: bool,
+    /// How the estimator runs, and its snapshots.
+    #[command(flatten)]
+    pub estimator: EstimatorArgs,
+    /// The log.
+    #[command(flatten)]
+    pub log: LogArgs,
+    /// Draw the forecasts, their calibration, and the coefficients over time
+    #[arg(long, value_name = "FILE.svg")]
+    pub plot: Option<PathBuf>,
+    /// Write each row's forecast, made before the row was learned
+    #[arg(long, value_name = "FILE.csv")]
+    pub predictions: Option<PathBuf>,
+    /// A table or JSON.
+    #[command(flatten)]
+    pub format: Format,
+}

@@ -1,0 +1,158 @@
+//! How a row of the log becomes features.
+
+use anyhow::{Result, ensure};
+use microbayes::Real;
+use microbayes::basis::{self, Phase};
+use microbayes_io::{Column, Log, Row};
+use microbayes_math::packed::MAX_SIZE;
+use serde::{Deserialize, Serialize};
+
+use super::Args;
+use crate::flags::Literal;
+use crate::output;
+
+/// The columns and the basis. In a row, the reading comes first and the inputs follow.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) struct Design {
+    /// The columns as the user chose them.
+    columns: Vec<String>,
+    /// The same columns as the log names them.
+    names: Vec<String>,
+    pub(super) intercept: bool,
+    pub(super) degree: u8,
+    period: Option<Literal>,
+    pub(super) harmonics: u8,
+}
+
+impl Design {
+    /// The design that the flags ask for. What they leave open comes from a snapshot's, if any.
+    pub(super) fn new(args: &Args, saved: Option<&Self>) -> Result<Self> {
+        let (saved_y, saved_x) = saved.and_then(|design| design.columns.split_first()).unzip();
+        let y = args.y.as_ref().or(saved_y);
+        let x = if args.x.is_empty() { saved_x.unwrap_or_default() } else { &args.x };
+        ensure!(y.is_some() && !x.is_empty(), "the snapshot names no columns: give --y and --x");
+        let period = args.period.or(saved.and_then(|design| design.period));
+        let harmonics = args.harmonics.or(saved.map(|design| design.harmonics));
+        let columns: Vec<String> = y.into_iter().chain(x).cloned().collect();
+        let design = Self {
+            names: columns.clone(),
+            columns,
+            intercept: !args.no_intercept && saved.is_none_or(|design| design.intercept),
+            degree: args.degree.or(saved.map(|design| design.degree)).unwrap_or(1),
+            period,
+            harmonics: if period.is_some() { harmonics.unwrap_or(1).max(1) } else { 0 },
+        };
+        if let Some(saved) = saved {
+            ensure!(design.has_basis_of(saved), "the snapshot's features are {}", saved.describe());
+        }
+        let features = design.features();
+        ensure!(features > 0, "the model has no features: raise --degree, or keep the intercept");
+        ensure!(
+            features <= MAX_SIZE,
+            "the model has {features} features, and the limit is {MAX_SIZE}"
+        );
+        Ok(design)
+    }
+
+    /// Whether this design, read from a file, is one that could have been saved with the estimator.
+    pub(super) fn is_sound_for(&self, features: usize) -> bool {
+        self.columns.len() >= 2
+            && self.names.len() == self.columns.len()
+            && self.period.is_some() == (self.harmonics > 0)
+            && self.features() == features
+    }
+
+    fn has_basis_of(&self, other: &Self) -> bool {
+        let basis = |d: &Self| (d.inputs(), d.intercept, d.degree, d.period, d.harmonics);
+        basis(self) == basis(other)
+    }
+
+    /// Refuses to mix what was learned under `other` with what is learned under this design, if
+    /// the coefficients clearly mean something else. Logs may name the same columns differently.
+    pub(super) fn check_continues(&self, other: &Self, file: &str) -> Result<()> {
+        let folded = |design: &Self| -> Vec<String> {
+            design.names.iter().map(|name| name.to_lowercase()).collect()
+        };
+        let (ours, theirs) = (folded(self), folded(other));
+        let has_moved =
+            ours.iter().zip(&theirs).any(|(our, their)| our != their && theirs.contains(our));
+        let difference = format!("{file} is of {}, not {}", other.describe(), self.describe());
+        ensure!(self.has_basis_of(other) && !has_moved, difference);
+        if ours != theirs {
+            output::warn(format_args!("{difference}. They are taken to be the same"));
+        }
+        Ok(())
+    }
+
+    fn describe(&self) -> String {
+        format!("{} on {}", self.reading_name(), self.feature_names().join(", "))
+    }
+
+    pub(super) fn columns(&self) -> Vec<Column> {
+        self.columns.iter().map(Column::number).collect()
+    }
+
+    /// Takes the columns' names from the log.
+    pub(super) fn name_after(&mut self, log: &Log) -> Result<()> {
+        self.names = (0..self.columns.len()).map(|column| log.name(column)).collect();
+        let predicts_itself = (1..self.columns.len()).any(|x| log.position(x) == log.position(0));
+        ensure!(!predicts_itself, "{} is in both --y and --x", self.reading_name());
+        Ok(())
+    }
+
+    /// The number of columns in `--x`.
+    pub(super) fn inputs(&self) -> usize {
+        self.columns.len() - 1
+    }
+
+    pub(super) fn features(&self) -> usize {
+        self.place_of_power(self.inputs(), 1) + 2 * usize::from(self.harmonics)
+    }
+
+    /// Where a power, from 1, of an input, from 0, stands among the features.
+    pub(super) fn place_of_power(&self, input: usize, power: usize) -> usize {
+        usize::from(self.intercept) + input * usize::from(self.degree) + power - 1
+    }
+
+    pub(super) fn reading_name(&self) -> &str {
+        &self.names[0]
+    }
+
+    pub(super) fn input_name(&self, input: usize) -> &str {
+        &self.names[input + 1]
+    }
+
+    pub(super) fn feature_names(&self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.intercept.then(|| "intercept".to_owned()));
+        for name in &self.names[1..] {
+            names.extend((1..=self.degree).map(|power| match power {
+                1 => name.clone(),
+                _ => format!("{name}^{power}"),
+            }));
+        }
+        for harmonic in 1..=self.harmonics {
+            names.extend(["sin", "cos"].map(|wave| format!("{wave}{harmonic}({})", self.names[1])));
+        }
+        names
+    }
+
+    /// Replaces `features` with those of a row, computed in `T` as a device would.
+    #[inline]
+    pub(super) fn fill<T: Real>(&self, row: &Row, features: &mut Vec<T>) -> microbayes::Result<()> {
+        let value = |input: usize| row.number::<T>(input + 1);
+        features.clear();
+        features.extend(self.intercept.then_some(T::ONE));
+        if self.degree == 1 {
+            features.extend((0..self.inputs()).map(value));
+        } else {
+            for input in 0..self.inputs() {
+                features.extend(basis::polynomial(value(input)).skip(1).take(self.degree.into()));
+            }
+        }
+        if let Some(period) = self.period {
+            let harmonics = Phase::at(value(0), period.get())?.harmonics();
+            features.extend(harmonics.take(2 * usize::from(self.harmonics)));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,175 @@
+//! Streaming a log through the estimator.
+
+use anyhow::{Result, bail};
+use microbayes::regression::{DynamicRegression, Gate, Surprise};
+use microbayes::{Error, Real};
+use microbayes_io::{Log, Row};
+
+use super::design::Design;
+use super::figure::{Figure, forecast_of};
+use super::report::Report;
+use super::stored::Notes;
+use super::twin::Twin;
+use crate::flags::finish_log;
+use crate::output::{self, OutputFile, Predictions};
+use crate::saved;
+
+/// What the estimator made of a row.
+pub type Outcome<T> = microbayes::Result<Option<Surprise<T>>>;
+
+/// Follows a fit in the float `T`, as a harness does that runs the same rows on a board.
+///
+/// An error from any method ends the fit, and no file is written.
+#[expect(clippy::missing_errors_doc, reason = "stated once, on the trait")]
+pub trait Watch<T: Real> {
+    /// Is told once of the estimator and the gate, as they stand before the first row.
+    fn start(&mut self, model: &DynamicRegression<T>, gate: Option<Gate<T>>) -> Result<()>;
+
+    /// Is told of each row exactly as the estimator got it, and of the outcome.
+    fn row(&mut self, features: &[T], reading: T, outcome: Outcome<T>) -> Result<()>;
+
+    /// Is told once of the estimator after the last row.
+    fn finish(&mut self, model: &DynamicRegression<T>) -> Result<()>;
+}
+
+/// Follows a fit in either precision.
+pub trait Observer: Watch<f32> + Watch<f64> {}
+
+impl<W: Watch<f32> + Watch<f64>> Observer for W {}
+
+/// The files that a fit writes.
+pub(super) struct Files {
+    pub(super) save: Option<OutputFile>,
+    pub(super) figure: Option<Figure>,
+    pub(super) predictions: Option<Predictions>,
+}
+
+/// A fit under way.
+pub(super) struct Fit<'a, T: Real> {
+    pub(super) model: DynamicRegression<T>,
+    pub(super) gate: Option<Gate<T>>,
+    pub(super) design: Design,
+    pub(super) notes: Notes,
+    pub(super) twin: Option<Twin>,
+    pub(super) files: Files,
+    pub(super) watch: Option<&'a mut dyn Watch<T>>,
+    /// Whether a row that the float cannot hold is counted, rather than an error.
+    pub(super) skip_broken: bool,
+}
+
+impl<T: Real> Fit<'_, T> {
+    /// Learns `first_rows`, which were read ahead, and then the rest of the log.
+    pub(super) fn run(mut self, first_rows: &[Row], log: &mut Log) -> Result<Report> {
+        if let Some(watch) = &mut self.watch {
+            watch.start(&self.model, self.gate)?;
+        }
+        let file = log.file().to_owned();
+        let mut features = Vec::new();
+        let mut first_rows = first_rows.iter();
+        let mut unfit: Option<(u64, microbayes_io::Error)> = None;
+        while let Some(row) =
+            first_rows.next().map_or_else(|| log.next_row(), |row| Ok(Some(row)))?
+        {
+            if let Some(cause) = self.learn(row, &mut features)? {
+                // The log's numbers are finite, so an infinite one has overflowed since.
+                let cause =
+                    if let Error::NotFinite { .. } = cause { Error::Overflow } else { cause };
+                let error = microbayes_io::Error::new(&file, cause).at_line(row.line);
+                if !self.skip_broken {
+                    bail!("{error}, or give --skip-broken");
+                }
+                unfit.get_or_insert((0, error)).0 += 1;
+            }
+        }
+        finish_log(log)?;
+        let unfit_rows = unfit.map_or(0, |(rows, first)| {
+            output::note(format_args!("the estimator refused {rows} rows. The first is {first}"));
+            rows
+        });
+        self.notes.skipped = self.notes.skipped.saturating_add(log.skipped() + unfit_rows);
+        self.finish(&file)
+    }
+
+    /// Gives the reason if the estimator cannot take the row, and fails if a file cannot.
+    #[inline]
+    fn learn(&mut self, row: &Row, features: &mut Vec<T>) -> Result<Option<Error>> {
+        if let Err(cause) = self.design.fill(row, features) {
+            return Ok(Some(cause));
+        }
+        let reading: T = row.number(0);
+        let Files { figure, predictions, .. } = &mut self.files;
+        let shows_forecast = figure.is_some() || predictions.is_some();
+        let expected =
+            shows_forecast.then(|| self.model.view().predictive(features).ok()).flatten();
+
+        let mut model = self.model.view_mut();
+        let learned = model.view().count();
+        let outcome = match &mut self.gate {
+            Some(gate) => model.observe_gated(features, reading, gate),
+            None => model.observe(features, reading),
+        };
+        if let Some(watch) = &mut self.watch {
+            watch.row(features, reading, outcome)?;
+        }
+        match outcome {
+            Ok(surprise) => {
+                if let Some(Surprise { error, scale, dof }) = surprise {
+                    self.notes.score.add(learned, error.to_f64(), scale.to_f64(), dof.to_f64());
+                }
+                if let Some(twin) = &mut self.twin {
+                    let forecast = surprise.map(|s| reading.to_f64() - s.error.to_f64());
+                    twin.follow(&self.design, row, forecast)?;
+                }
+            }
+            Err(Error::Outlier) => self.notes.refused = self.notes.refused.saturating_add(1),
+            Err(cause) => return Ok(Some(cause)),
+        }
+
+        if let Some(figure) = figure {
+            let shown = if outcome.is_ok() { reading.to_f64() } else { f64::NAN };
+            figure.add(row.index, shown, expected, model.view());
+        }
+        if let Some(predictions) = predictions {
+            let refused = self.gate.map(|_| f64::from(u8::from(outcome.is_err())));
+            let forecast = expected.and_then(forecast_of);
+            predictions.forecast(row, reading.to_f64(), forecast, refused.as_slice())?;
+        }
+        Ok(None)
+    }
+
+    fn finish(mut self, file: &str) -> Result<Report> {
+        if let Some(watch) = &mut self.watch {
+            watch.finish(&self.model)?;
+        }
+        self.notes.design = Some(self.design.clone());
+        self.notes.gate_streak = self.gate.map_or(0, |gate| gate.streak);
+        let mut report = Report::of(self.model.view(), &self.notes);
+        if let Some(reason) = &report.not_known {
+            let only_f32 = self.twin.as_ref().is_some_and(Twin::is_identified);
+            bail!(
+                "{file}: {reason}{}",
+                if only_f32 { ". f32 cannot hold this model; f64 can" } else { "" }
+            );
+        }
+        report.from_f64 = self.twin.map(|twin| twin.distance_to(self.model.view()));
+        if report.from_f64.is_some_and(|rounding| rounding.matters()) {
+            output::warn(
+                "f32 cannot hold this model to within its own uncertainty. Subtract any large \
+                 offset, such as that of a timestamp, from the inputs and the reading",
+            );
+        }
+
+        // The state is saved last, so that a run that fails can be repeated.
+        let Files { save, figure, predictions } = self.files;
+        if let Some(predictions) = predictions {
+            predictions.commit()?;
+        }
+        if let Some(figure) = figure {
+            figure.save(&self.design, file, &self.notes.score.judged().0.calibration)?;
+        }
+        if let Some(save) = save {
+            saved::save(save, &saved::bytes_of(&self.model)?, &self.notes)?;
+        }
+        Ok(report)
+    }
+}
