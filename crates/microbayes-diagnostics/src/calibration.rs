@@ -1,5 +1,9 @@
 //! Calibration of one-step predictions.
 
+use std::cmp::Ordering::{self, Equal, Greater, Less};
+
+use microbayes_math::special::BetaIntegral;
+
 use crate::Verdict;
 use crate::histogram::{mass_between, shares};
 use crate::undefined::{Undefined, require_probability};
@@ -115,28 +119,33 @@ impl Calibration {
     /// the median. A fault must be both real, at 3 standard errors, and large enough to matter, at
     /// 1 point for the 95% interval and 5 for the others: on a long log no model is exactly right.
     pub fn verdict(&self) -> Option<Verdict> {
-        use std::cmp::Ordering::{Equal, Greater, Less};
         if self.readings < Self::MIN_READINGS {
             return None;
         }
-        let compare = |from: f64, to: f64, tolerance: f64| {
-            let (share, due) = (self.share_between(from, to), to - from);
-            // The arcsine makes a share's error normal, with variance 1 / 4n, even near 0 or 1.
-            let angle = |share: f64| share.min(1.0).sqrt().asin();
-            let z = (angle(share) - angle(due)) * 2.0 * (self.readings as f64).sqrt();
-            if z.abs() > 3.0 && (share - due).abs() > tolerance { z.total_cmp(&0.0) } else { Equal }
-        };
-        Some(
-            match (compare(0.0, 0.5, 0.05), compare(0.025, 0.975, 0.01), compare(0.25, 0.75, 0.05))
-            {
-                (Greater, ..) => Verdict::TooHigh,
-                (Less, ..) => Verdict::TooLow,
-                (_, Less, _) => Verdict::TooNarrow,
-                (_, Greater, _) => Verdict::TooWide,
-                (.., Less | Greater) => Verdict::WrongShape,
-                (Equal, Equal, Equal) => Verdict::Calibrated,
-            },
-        )
+        let below_median = self.compare(0.0, 0.5, 0.05);
+        let (outer, inner) = (self.compare(0.025, 0.975, 0.01), self.compare(0.25, 0.75, 0.05));
+        Some(match (below_median, outer, inner) {
+            (Greater, ..) => Verdict::TooHigh,
+            (Less, ..) => Verdict::TooLow,
+            (_, Less, _) => Verdict::TooNarrow,
+            (_, Greater, _) => Verdict::TooWide,
+            (.., Less | Greater) => Verdict::WrongShape,
+            (Equal, Equal, Equal) => Verdict::Calibrated,
+        })
+    }
+
+    /// The share of PITs in `from..to` against its due, by the exact binomial test.
+    fn compare(&self, from: f64, to: f64, tolerance: f64) -> Ordering {
+        const BEYOND_THREE_SDS: f64 = 0.001_35;
+        let (share, due) = (self.share_between(from, to).min(1.0), to - from);
+        if (share - due).abs() <= tolerance {
+            return Equal;
+        }
+        let (excess, chance) = if share > due { (share, due) } else { (1.0 - share, 1.0 - due) };
+        let (hits, readings) = (excess * self.readings as f64, self.readings as f64);
+        let as_many_or_more =
+            BetaIntegral::new(hits, readings - hits + 1.0).tails(chance, 1.0 - chance).lower;
+        if as_many_or_more < BEYOND_THREE_SDS { share.total_cmp(&due) } else { Equal }
     }
 
     fn share_between(&self, from: f64, to: f64) -> f64 {

@@ -13,6 +13,8 @@ use crate::sort::ascending_places;
 pub(crate) struct Ranking<'a> {
     halves: Halves<'a>,
     order: Vec<Place>,
+    /// Whether each draw in that order equals the one before.
+    repeats: Vec<bool>,
     /// The middle draws of odd chains, each with its index among all sorted draws. They count
     /// towards quantiles, but have no rank among the halves.
     middles: Vec<(usize, f64)>,
@@ -21,14 +23,14 @@ pub(crate) struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     pub(crate) fn of(chains: &[&'a [f64]]) -> Self {
         let halves = Halves::of(chains);
-        let order = ascending_places(&halves);
+        let (order, repeats) = ascending_places(&halves);
         let odd = chains.iter().filter(|chain| chain.len() % 2 == 1);
         let mut middles: Vec<_> = odd.map(|chain| (0, chain[chain.len() / 2])).collect();
         middles.sort_by(|a, b| a.1.total_cmp(&b.1));
         for (earlier, (index, draw)) in middles.iter_mut().enumerate() {
             *index = earlier + order.partition_point(|&place| halves.draw(place) < *draw);
         }
-        Self { halves, order, middles }
+        Self { halves, order, repeats, middles }
     }
 
     /// The draw at `index` when all are sorted.
@@ -43,8 +45,8 @@ impl<'a> Ranking<'a> {
     #[inline(always)]
     fn for_each_run(&self, mut visit: impl FnMut(usize, &[Place])) {
         let mut below = 0;
-        for run in self.order.chunk_by(|&a, &b| self.halves.draw(a) == self.halves.draw(b)) {
-            visit(below, run);
+        for run in self.repeats.chunk_by(|_, &repeats| repeats) {
+            visit(below, &self.order[below..below + run.len()]);
             below += run.len();
         }
     }
