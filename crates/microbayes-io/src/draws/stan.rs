@@ -1,0 +1,79 @@
+//! What CmdStan's files say of themselves.
+
+/// The settings in the comments above the draws, as far as they matter here.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Settings {
+    /// Whether Stan wrote the file.
+    pub(super) is_stan: bool,
+    method: Option<String>,
+    fixed_parameters: bool,
+    saves_warmup: bool,
+    warmup: usize,
+    samples: Option<usize>,
+    thin: usize,
+    max_depth: Option<usize>,
+}
+
+impl Settings {
+    /// Takes in a comment such as `thin = 2 (Default)`, and passes over any other.
+    pub(super) fn read(&mut self, comment: &[u8]) {
+        let comment = String::from_utf8_lossy(comment);
+        let Some((key, rest)) = comment.split_once('=') else { return };
+        let mut words = rest.trim_start().split(|c: char| !c.is_alphanumeric() && c != '_');
+        let value = words.next().unwrap_or_default();
+        match key.trim() {
+            "stan_version_major" => self.is_stan = true,
+            "method" => self.method = Some(value.to_owned()),
+            "algorithm" => self.fixed_parameters = value.eq_ignore_ascii_case("fixed_param"),
+            "save_warmup" => self.saves_warmup = value == "1" || value.eq_ignore_ascii_case("true"),
+            // RStan has the shorter name.
+            "num_warmup" | "warmup" => self.warmup = value.parse().unwrap_or(0),
+            "num_samples" => self.samples = value.parse().ok(),
+            "thin" => self.thin = value.parse().unwrap_or(1),
+            "max_depth" | "max_treedepth" => self.max_depth = value.parse().ok(),
+            _ => {}
+        }
+    }
+
+    /// The rows of warm-up above the draws. With fixed parameters none is run.
+    pub(super) fn warmup_rows(&self) -> usize {
+        if self.saves_warmup && !self.fixed_parameters { self.rows_of(self.warmup) } else { 0 }
+    }
+
+    /// The draws of a run that came to its end.
+    pub(super) fn promised_draws(&self) -> Option<usize> {
+        self.samples.map(|samples| self.rows_of(samples))
+    }
+
+    /// Thinning keeps the first iteration, and starts anew after warm-up.
+    fn rows_of(&self, iterations: usize) -> usize {
+        iterations.div_ceil(self.thin.max(1))
+    }
+
+    /// The limit on the tree's depth, which is infinite if the file does not say.
+    pub(super) fn max_depth(&self) -> f64 {
+        self.max_depth.map_or(f64::INFINITY, |depth| depth as f64)
+    }
+
+    /// The method, if it is one whose rows are not the steps of a Markov chain.
+    pub(super) fn method_without_chains(&self) -> Option<&str> {
+        let method = self.method.as_deref().filter(|_| self.is_stan);
+        method.filter(|method| !matches!(*method, "sample" | "generate_quantities"))
+    }
+}
+
+/// A heading with its indices in brackets: `a.2.3` is `a[2,3]`, and `z.1.real` is `z[1].real`.
+pub(super) fn bracketed(heading: &str) -> String {
+    let is_index = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    // A colon stands before each member of a tuple, which may have indices of its own.
+    let member = |member: &str| {
+        let parts: Vec<&str> = member.split('.').collect();
+        let mut name = parts[0].to_owned();
+        for run in parts[1..].chunk_by(|a, b| is_index(a) && is_index(b)) {
+            let (open, close) = if is_index(run[0]) { ("[", "]") } else { (".", "") };
+            name.extend([open, &run.join(","), close]);
+        }
+        name
+    };
+    heading.split(':').map(member).collect::<Vec<_>>().join(":")
+}
