@@ -1,14 +1,101 @@
 //! `microbayes diagnose`.
 
-use anyhow::{Result, bail};
+mod figure;
+mod findings;
+mod page;
 
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use microbayes_diagnostics::short_list;
+use microbayes_io::draws::{Draws, Parameter};
+use microbayes_io::{Source, excerpt};
+
+use self::findings::Findings;
 use super::Status;
+use crate::flags::{Format, LayoutArgs, Literal};
+use crate::output::{self, Outputs, Progress};
 
-/// Check a sampler's draws
+/// Check whether a sampler's draws can be trusted
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  microbayes diagnose")]
-pub(crate) struct Args {}
+#[command(after_help = "\
+Example:
+  microbayes diagnose chain-1.csv chain-2.csv chain-3.csv chain-4.csv --report chains.html")]
+pub(crate) struct Args {
+    /// CmdStan's CSV files or plain tables: one for each chain, or one with a `chain` column
+    #[arg(value_name = "DRAWS", required = true)]
+    paths: Vec<PathBuf>,
+    /// Exit with status 1 if there is a warning
+    #[arg(long)]
+    strict: bool,
+    /// Write the verdict, the table and plots as one self-contained page
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Say how many more draws bring the error of every mean down to this share of its sd
+    #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = Literal::positive)]
+    mcse: Literal,
+    /// Check only this parameter, or all elements of this array; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only: Vec<String>,
+    /// Leave out this parameter, or all elements of this array; may be repeated
+    #[arg(long, value_name = "NAME")]
+    exclude: Vec<String>,
+    /// Drop this many draws from the start of each chain, besides the warm-up that Stan marks
+    #[arg(long, value_name = "DRAWS", default_value_t = 0)]
+    warmup: usize,
+    #[command(flatten)]
+    format: Format,
+    #[command(flatten)]
+    layout: LayoutArgs,
+}
 
-pub(super) fn main(_args: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+pub(super) fn main(args: &Args) -> Result<Status> {
+    let report = Outputs::beside(&args.paths).create_if(args.report.as_deref())?;
+    let from_input = args.paths.iter().filter(|path| path.as_os_str() == "-").count();
+    ensure!(from_input <= 1, "standard input can be read only once");
+    let sources = args.paths.iter().map(|path| Source::open(path).map(Progress::of_reading));
+    let mut draws = Draws::read(sources.collect::<Result<_, _>>()?, &args.layout.options())?;
+    args.choose(&mut draws.parameters)?;
+    draws.drop_first(args.warmup);
+    let is_left = draws.parameters[0].chains.iter().all(|chain| !chain.is_empty());
+    ensure!(is_left, "--warmup {} leaves a chain without draws", args.warmup);
+
+    let findings = Findings::of(&draws, args.mcse.get());
+    if let Some(file) = report {
+        file.replace_with(page::html(&findings, &draws.parameters)?.as_bytes())?;
+    }
+    findings.notes.iter().for_each(output::note);
+    let printed = args.format.print(&findings);
+    findings.warnings.iter().for_each(output::warn);
+    // A reader that has left, as `head` does, must not turn a failed check into a pass.
+    if args.strict && !findings.warnings.is_empty() {
+        return Ok(Status::CheckFailed);
+    }
+    printed.map(|()| Status::Done)
+}
+
+impl Args {
+    /// Applies `--only` and `--exclude`.
+    fn choose(&self, parameters: &mut Vec<Parameter>) -> Result<()> {
+        let covers = |given: &String, parameter: &Parameter| {
+            let array = parameter.name.split('[').next();
+            *given == parameter.name || array == Some(given)
+        };
+        for given in self.only.iter().chain(&self.exclude) {
+            let names =
+                || parameters.iter().map(|parameter| parameter.name.as_str()).collect::<Vec<_>>();
+            ensure!(
+                parameters.iter().any(|parameter| covers(given, parameter)),
+                "there is no parameter {}. There are: {}",
+                excerpt(given.as_bytes()),
+                short_list(&names())
+            );
+        }
+        parameters.retain(|parameter| {
+            let is_among = |names: &[String]| names.iter().any(|given| covers(given, parameter));
+            (self.only.is_empty() || is_among(&self.only)) && !is_among(&self.exclude)
+        });
+        ensure!(!parameters.is_empty(), "--exclude leaves no parameter to check");
+        Ok(())
+    }
 }
