@@ -1,0 +1,10 @@
+//! EM, mixtures and evidence maximisation, and the core's mixture.
+
+mod driver;
+mod evidence;
+mod failures;
+mod gaussian;
+mod scorer;
+mod support;
+mod threshold;
+mod variational;
