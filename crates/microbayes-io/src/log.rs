@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::layout::labels_total;
 use crate::lines::Lines;
-use crate::number::{could_group_thousands, plain_prefix};
+use crate::number::{comma_prefix, could_group_thousands, plain_prefix};
 use crate::tally::Tally;
 use crate::{
     Column, DecimalMark, Entry, Error, Layout, Options, Records, Result, Row, Separator, Source,
@@ -142,18 +143,22 @@ impl Log {
         Error::new(self.file(), cause).at_line(line).in_column(index, self.layout.name(index))
     }
 
-    /// The quick path: a row with no quotes, whose chosen cells are finite numbers with points.
+    /// The quick path: a row with no quotes, whose chosen cells are plain, finite numbers.
     #[inline]
     fn read_plain_row(&mut self) -> Result<bool> {
         let (Some(places), None) = (&self.places, &self.short_row) else { return Ok(false) };
         let (row, separator) = (&mut self.row, self.layout.separator);
         let mark = self.layout.decimal_mark;
-        if mark == Some(DecimalMark::Comma) {
+        let has_commas = mark == Some(DecimalMark::Comma);
+        if has_commas && separator == Separator::Comma {
             return Ok(false);
         }
         self.records.advance_over_plain(places.len(), |column, text| {
-            let Some(place) = places[column] else { return unquoted_length(text, separator) };
-            let (value, length) = plain_prefix(text)?;
+            let Some(place) = places[column] else {
+                let length = unquoted_length(text, separator)?;
+                return (column > 0 || !labels_total(&text[..length])).then_some(length);
+            };
+            let (value, length) = if has_commas { comma_prefix(text) } else { plain_prefix(text) }?;
             // The careful path settles the decimal mark.
             if mark.is_none() && text[..length].contains(&b'.') {
                 return None;
@@ -176,6 +181,10 @@ impl Log {
             Entry::EmptyRow if self.layout.width == 1 => return Ok(Content::Gap),
             Entry::EmptyRow => return Ok(Content::NoData),
             Entry::Row => {}
+        }
+        if self.layout.may_have_totals && labels_total(self.records.cell(0)) {
+            self.tally.totals.add(line);
+            return Ok(Content::NoData);
         }
         if let Some(not_the_last) = self.short_row.take() {
             self.break_at(not_the_last)?;

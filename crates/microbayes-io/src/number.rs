@@ -50,6 +50,22 @@ pub(crate) fn plain_prefix(text: &[u8]) -> Option<(f64, usize)> {
     fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, usize)| value.is_finite())
 }
 
+/// As [`plain_prefix`], for a short number with a decimal comma.
+#[inline]
+pub(crate) fn comma_prefix(text: &[u8]) -> Option<(f64, usize)> {
+    let mut copy = [0; 32];
+    let mut length = 0;
+    for (place, &byte) in copy.iter_mut().zip(text) {
+        *place = match byte {
+            b'0'..=b'9' | b'-' => byte,
+            b',' if length > 0 && text.get(length + 1).is_some_and(u8::is_ascii_digit) => b'.',
+            _ => break,
+        };
+        length += 1;
+    }
+    plain_prefix(&copy[..length])
+}
+
 /// The `f32` nearest to the digits of `cell`, whose nearest `f64` is `value`.
 ///
 /// Rounding twice goes wrong only from a value halfway between two `f32`s.

@@ -15,7 +15,7 @@ pub enum Entry {
     Row,
     /// A row of empty cells.
     EmptyRow,
-    /// A line that starts with `#` or `//`. Its cells are those of the text after the marker.
+    /// A line that starts with `#`, `//` or a code fence. Its cells are those of the text after the marker.
     Comment,
 }
 
@@ -213,7 +213,7 @@ pub(crate) fn comment_text(line: &[u8]) -> Option<&[u8]> {
             let is_cell = SPREADSHEET_ERRORS.iter().any(|name| text.starts_with(name.as_bytes()));
             (!is_cell).then_some(text)
         }
-        [b'/', b'/', text @ ..] => Some(text),
+        [b'/', b'/', text @ ..] | [b'`', b'`', b'`', text @ ..] => Some(text),
         _ => None,
     }
 }

@@ -34,6 +34,7 @@ pub(crate) struct Tally {
     pub(crate) first_break: String,
     pub(crate) comments: Count,
     pub(crate) headers: Count,
+    pub(crate) totals: Count,
 }
 
 impl Tally {
@@ -48,6 +49,7 @@ impl Tally {
             self.broken.note(&self.first_break),
             self.comments.note("commented out"),
             self.headers.note("the header again"),
+            self.totals.note("labelled as a total or an average"),
         ];
         notes.into_iter().flatten()
     }

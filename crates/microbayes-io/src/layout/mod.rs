@@ -29,6 +29,8 @@ pub struct Layout {
     pub columns: usize,
     /// The number of cells in a row, with those.
     pub(crate) width: usize,
+    /// Whether a row that is labelled as a total is one. In some logs that is a channel's name.
+    pub(crate) may_have_totals: bool,
     /// What the user should know about the choices that were made.
     pub(crate) notes: Vec<String>,
 }
@@ -140,6 +142,7 @@ impl Finder<'_> {
             data_line,
             columns,
             width,
+            may_have_totals: columns > 1 && self.totals_come_last(start),
             notes,
         };
         Some((merit, layout))
@@ -240,6 +243,13 @@ impl Finder<'_> {
                 .all(|row| is_digits(row.cell(0).trim_start_matches('-')) && is_digits(row.cell(1)))
     }
 
+    /// Whether any rows that are labelled as totals stand below all the others.
+    fn totals_come_last(&self, start: usize) -> bool {
+        let data = self.sample.rows[start..].iter().filter(|row| !row.is_comment);
+        let totals: Vec<bool> = data.map(|row| labels_total(row.cell(0).as_bytes())).collect();
+        totals.is_sorted() && totals.first() != Some(&true)
+    }
+
     /// The mark that the chosen columns prove, or failing that the others.
     fn decimal_mark(&self, start: usize, chosen: &[usize]) -> Option<DecimalMark> {
         let proven_by = |columns: &[usize]| {
@@ -249,6 +259,16 @@ impl Finder<'_> {
         };
         proven_by(chosen).or_else(|| proven_by(&self.sample.numeric))
     }
+}
+
+/// Whether a row's first cell is what a spreadsheet puts before its sums.
+#[inline]
+pub(crate) fn labels_total(cell: &[u8]) -> bool {
+    const LABELS: [&str; 7] =
+        ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+    let cell = cell.trim_ascii_end();
+    let cell = cell.strip_suffix(b":").unwrap_or(cell);
+    LABELS.iter().any(|label| cell.eq_ignore_ascii_case(label.as_bytes()))
 }
 
 /// Whether a capture could have begun in the middle of this row.

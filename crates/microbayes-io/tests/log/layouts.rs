@@ -29,6 +29,7 @@ fn every_spelling_of_a_table_gives_the_same_rows_by_name_and_by_number() {
         "  t   volts\n  1    20.5 \n  2 \t -3.25\n  3    1200\n",
         "t volts\n1 20,5\n2 -3,25\n3 1200\n",
         "\"t\", \"volts\"\n\"1\", \"20,5\"\n \"2\" ,\" -3,25 \"\n3 , 1200\n",
+        "```csv\nt,volts\n1,20.5\n2,-3.25\n3,1200\n```\n",
         "t,\tvolts\n1,\t20.5\n2,\t-3.25\n3,\t1200\n",
         "# A \"logger\n// v2\nt,volts\n1,20.5\n# warm\n2,-3.25\n3,1200\n",
         "t,volts,when\n1,20.5,1 May 2024\n2,-3.25,\"a, \"\"b\"\"\nc\"\n3,1200,5\" pipe; bent\n",
@@ -76,6 +77,14 @@ fn a_header_may_be_a_comment_have_units_or_come_again() {
         check("t,volts\n1,20.5\nt,volts\n2,-3.25\n3,1200\n", &columns, 0, "line 3 is left out");
     }
     check("t,volts\n1,20.5\n#9,9\n2,-3.25\n3,1200\n", &["t", "volts"], 0, "line 3 is left out");
+}
+
+#[test]
+fn a_row_of_totals_is_left_out_but_a_channel_of_that_name_is_not() {
+    let table = "what,t,volts\na,1,20.5\nb,2,-3.25\nc,3,1200\nTotal:,6,1217.25\n";
+    check(table, &["t", "volts"], 0, "line 5 is left out: labelled as a total");
+    check("what,t,volts\na,1,20.5\ntotal,2,-3.25\na,3,1200\n", &["t", "volts"], 0, "");
+    check("what,t,volts\nmean,1,20.5\nmean,2,-3.25\nmean,3,1200\n", &["t", "volts"], 0, "");
 }
 
 #[test]

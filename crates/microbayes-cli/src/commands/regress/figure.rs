@@ -1,5 +1,7 @@
 //! The plot of a regression: its forecasts, their calibration, and the coefficients over time.
 
+use std::path::Path;
+
 use anyhow::Result;
 use microbayes::Real;
 use microbayes::distribution::{Moments, Quantiles, StudentT};
@@ -107,6 +109,7 @@ impl Figure {
             let across = names.len().min(PANELS_ACROSS);
             rows.push((0..across).map(|_| coefficients.next().unwrap_or_default()).collect());
         }
+        let file = Path::new(file).file_name().unwrap_or_default().display();
         plot::save(self.file, &format!("{reading} in {file}"), &rows)
     }
 }
