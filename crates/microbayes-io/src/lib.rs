@@ -18,7 +18,9 @@
 //! # Ok::<(), microbayes_io::Error>(())
 //! ```
 
+mod ahead;
 mod columns;
+mod decimal;
 pub mod draws;
 mod error;
 mod layout;
@@ -26,6 +28,7 @@ mod lines;
 mod log;
 mod number;
 mod options;
+mod plain;
 mod records;
 mod row;
 mod source;

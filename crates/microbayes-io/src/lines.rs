@@ -13,6 +13,8 @@ pub(crate) struct Lines {
     name: String,
     text: DecodeReaderBytes<Source, Vec<u8>>,
     buffer: Vec<u8>,
+    /// How many bytes of text came before the buffer's.
+    dropped: u64,
     /// `buffer[start..filled]` is unread.
     start: usize,
     filled: usize,
@@ -32,6 +34,7 @@ impl Lines {
             name: source.name().to_owned(),
             text: DecodeReaderBytesBuilder::new().strip_bom(true).build(source),
             buffer: Vec::new(),
+            dropped: 0,
             start: 0,
             filled: 0,
             end: None,
@@ -97,6 +100,22 @@ impl Lines {
         Ok(text)
     }
 
+    /// Where in the text the line that [`peek`](Self::peek) gave starts.
+    #[inline]
+    pub(crate) fn offset(&self) -> u64 {
+        self.dropped + self.start as u64
+    }
+
+    /// A copy of the lines that end in LF within `bytes` of an `offset` that has not been passed.
+    pub(crate) fn copy_of_lines(&mut self, offset: u64, bytes: usize) -> Result<Option<Vec<u8>>> {
+        while !self.exhausted && self.dropped + (self.filled as u64) < offset + bytes as u64 {
+            self.fill()?;
+        }
+        let text = &self.buffer[(offset - self.dropped) as usize..self.filled];
+        let end = memchr::memrchr(b'\n', &text[..bytes.min(text.len())]);
+        Ok(end.map(|end| text[..=end].to_vec()))
+    }
+
     /// A cursor over text that [`look_ahead`](Self::look_ahead) gave, with the same line numbers.
     pub(crate) fn preview(&self, text: Vec<u8>) -> Self {
         let nothing_more = Source::new(self.name.clone(), Cursor::new([]));
@@ -128,16 +147,19 @@ impl Lines {
     #[cold]
     fn fill(&mut self) -> Result<()> {
         let spent = self.mark.unwrap_or(self.start);
-        if spent > 0 {
+        // Moving less than has been spent keeps the cost in proportion to the text.
+        if spent > self.filled / 2 {
             self.buffer.copy_within(spent..self.filled, 0);
             self.start -= spent;
             self.filled -= spent;
+            self.dropped += spent as u64;
+            self.end = self.end.map(|end| end - spent);
             self.mark = self.mark.map(|_| 0);
         }
         if self.buffer.len() < self.filled + READ_BYTES {
             self.buffer.resize(self.filled + READ_BYTES, 0);
         }
-        match self.text.read(&mut self.buffer[self.filled..]) {
+        match self.text.read(&mut self.buffer[self.filled..][..READ_BYTES]) {
             Ok(0) => self.exhausted = true,
             Ok(count) => self.filled += count,
             Err(cause) if cause.kind() == ErrorKind::Interrupted => {}

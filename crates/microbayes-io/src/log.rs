@@ -2,9 +2,11 @@
 
 use std::fmt::Display;
 
+use crate::ahead::Ahead;
 use crate::layout::labels_total;
 use crate::lines::Lines;
-use crate::number::{comma_prefix, could_group_thousands, plain_prefix};
+use crate::number::could_group_thousands;
+use crate::plain::Plain;
 use crate::tally::Tally;
 use crate::{
     Column, DecimalMark, Entry, Error, Layout, Options, Records, Result, Row, Separator, Source,
@@ -17,9 +19,8 @@ pub struct Log {
     layout: Layout,
     /// For each chosen column, its index in the table and whether it is text.
     chosen: Vec<(usize, bool)>,
-    /// For each column of the table, its place among the chosen. `None` if the quick path for
-    /// plain rows does not apply, because a column is text or is chosen twice.
-    places: Option<Vec<Option<usize>>>,
+    plain: Option<Plain>,
+    ahead: Ahead,
     missing_words: Vec<String>,
     missing_numbers: Vec<f64>,
     skip_broken: bool,
@@ -55,7 +56,8 @@ impl Log {
         let missing_words: Vec<String> = options.missing.iter().map(|v| v.trim().into()).collect();
         Ok(Self {
             records: Records::new(lines, layout.separator),
-            places: places(&chosen, &layout),
+            plain: Plain::new(&chosen, &layout),
+            ahead: Ahead::default(),
             missing_numbers: missing_words
                 .iter()
                 .filter_map(|v| parse_number(v.as_bytes()))
@@ -143,29 +145,12 @@ impl Log {
         Error::new(self.file(), cause).at_line(line).in_column(index, self.layout.name(index))
     }
 
-    /// The quick path: a row with no quotes, whose chosen cells are plain, finite numbers.
     #[inline]
     fn read_plain_row(&mut self) -> Result<bool> {
-        let (Some(places), None) = (&self.places, &self.short_row) else { return Ok(false) };
-        let (row, separator) = (&mut self.row, self.layout.separator);
-        let mark = self.layout.decimal_mark;
-        let has_commas = mark == Some(DecimalMark::Comma);
-        if has_commas && separator == Separator::Comma {
-            return Ok(false);
-        }
-        self.records.advance_over_plain(places.len(), |column, text| {
-            let Some(place) = places[column] else {
-                let length = unquoted_length(text, separator)?;
-                return (column > 0 || !labels_total(&text[..length])).then_some(length);
-            };
-            let (value, length) = if has_commas { comma_prefix(text) } else { plain_prefix(text) }?;
-            // The careful path settles the decimal mark.
-            if mark.is_none() && text[..length].contains(&b'.') {
-                return None;
-            }
-            row.set_number(place, value, &text[..length]);
-            Some(length)
-        })
+        let numbers = self.row.start();
+        let (Some(plain), None) = (&mut self.plain, &self.short_row) else { return Ok(false) };
+        plain.decimal_mark = self.layout.decimal_mark;
+        self.records.advance_over_plain(plain, &mut self.ahead, numbers)
     }
 
     fn read_entry(&mut self, entry: Entry) -> Result<Content> {
@@ -281,24 +266,6 @@ impl Log {
         self.row.set_number(place, value, cell);
         Ok(true)
     }
-}
-
-fn places(chosen: &[(usize, bool)], layout: &Layout) -> Option<Vec<Option<usize>>> {
-    let mut places = vec![None; layout.columns];
-    for (place, &(index, is_text)) in chosen.iter().enumerate() {
-        if is_text || places.get_mut(index)?.replace(place).is_some() {
-            return None;
-        }
-    }
-    (!chosen.is_empty()).then_some(places)
-}
-
-/// The length of the cell with which `text` starts, unless the csv crate is needed to tell.
-#[inline]
-fn unquoted_length(text: &[u8], separator: Separator) -> Option<usize> {
-    let ends = |&byte: &u8| byte == separator.byte() || byte == b'"' || byte == b'\t';
-    let length = text.iter().position(ends).unwrap_or(text.len());
-    (length > 0 || separator != Separator::Space).then_some(length)
 }
 
 /// Holds a log to one decimal mark, so that a mark between thousands is never taken for it.

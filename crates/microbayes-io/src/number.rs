@@ -1,5 +1,7 @@
 //! Cells as numbers.
 
+use crate::decimal;
+
 /// What stands before a number's decimals.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DecimalMark {
@@ -32,7 +34,7 @@ pub fn parse_number(cell: &[u8]) -> Option<f64> {
     parse(cell)
 }
 
-fn parse<F: fast_float2::FastFloat>(cell: &[u8]) -> Option<F> {
+pub(crate) fn parse<F: fast_float2::FastFloat>(cell: &[u8]) -> Option<F> {
     if let Ok(value) = fast_float2::parse(cell) {
         return Some(value);
     }
@@ -45,39 +47,27 @@ fn parse<F: fast_float2::FastFloat>(cell: &[u8]) -> Option<F> {
 }
 
 /// The finite number with which `text` starts, and its length.
-#[inline]
+#[inline(always)]
 pub(crate) fn plain_prefix(text: &[u8]) -> Option<(f64, usize)> {
+    decimal::prefix(text, b'.').or_else(|| general_prefix(text))
+}
+
+#[inline(never)]
+fn general_prefix(text: &[u8]) -> Option<(f64, usize)> {
     fast_float2::parse_partial(text).ok().filter(|(value, _): &(f64, usize)| value.is_finite())
 }
 
-/// As [`plain_prefix`], for a short number with a decimal comma.
-#[inline]
-pub(crate) fn comma_prefix(text: &[u8]) -> Option<(f64, usize)> {
-    let mut copy = [0; 32];
-    let mut length = 0;
-    for (place, &byte) in copy.iter_mut().zip(text) {
-        *place = match byte {
-            b'0'..=b'9' | b'-' => byte,
-            b',' if length > 0 && text.get(length + 1).is_some_and(u8::is_ascii_digit) => b'.',
-            _ => break,
-        };
-        length += 1;
-    }
-    plain_prefix(&copy[..length])
-}
-
-/// The `f32` nearest to the digits of `cell`, whose nearest `f64` is `value`.
+/// Whether `value`, the `f64` nearest to `cell`, could round to another `f32` than the digits do.
 ///
-/// Rounding twice goes wrong only from a value halfway between two `f32`s.
-#[inline]
-pub(crate) fn nearest_single(value: f64, cell: &[u8]) -> f32 {
+/// That takes a value that is halfway between two `f32`s and is not exactly what was written.
+#[inline(always)]
+pub(crate) fn could_round_twice(value: f64, cell: &[u8]) -> bool {
     const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-    let single = value as f32;
-    let halfway = value.to_bits().trailing_zeros() == DROPPED_BITS - 1;
-    if halfway || (single.abs() <= f32::MIN_POSITIVE && value != 0.0) {
-        return parse(cell).unwrap_or(single);
-    }
-    single
+    let is_halfway = value.to_bits() << (64 - DROPPED_BITS) == 1 << 63;
+    let is_exact = || cell.len() < 16 && cell.iter().all(u8::is_ascii_digit);
+    let subnormals =
+        (f64::from(f32::from_bits(1)) / 2.0).to_bits()..f64::from(f32::MIN_POSITIVE).to_bits();
+    (is_halfway && !is_exact()) || subnormals.contains(&value.abs().to_bits())
 }
 
 /// Whether the mark in a number such as `1,234` or `-12.500` could just as well group thousands.

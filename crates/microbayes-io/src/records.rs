@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 
 use csv::{ByteRecord, Terminator};
 
+use crate::ahead::Ahead;
 use crate::lines::Lines;
 use crate::number::plain_prefix;
+use crate::plain::{self, Plain};
 use crate::{Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source};
 
 /// What [`Records::advance`] came to.
@@ -87,47 +89,40 @@ impl Records {
     /// # Errors
     /// As [`advance`](Self::advance).
     pub fn advance_over_numbers(&mut self, numbers: &mut [f64]) -> Result<bool> {
-        self.advance_over_plain(numbers.len(), |column, text| {
+        let Some(line) = self.lines.peek()? else { return Ok(false) };
+        let is_plain = plain::split(line, self.separator, numbers.len(), |column, text| {
             let (value, length) = plain_prefix(text)?;
             numbers[column] = value;
             Some(length)
-        })
+        });
+        Ok(self.pass_if(is_plain))
     }
 
-    /// Moves past the next line if it is `width` cells that `take` accepts. Given a column and the
-    /// rest of the line, `take` returns the length of the cell there.
+    /// Moves past the next line if it is plain, with its chosen cells in `numbers`.
     #[inline]
     pub(crate) fn advance_over_plain(
         &mut self,
-        width: usize,
-        mut take: impl FnMut(usize, &[u8]) -> Option<usize>,
+        plain: &Plain,
+        ahead: &mut Ahead,
+        numbers: &mut [f64],
     ) -> Result<bool> {
-        let separator = self.separator;
-        let Some(mut rest) = self.lines.peek()? else { return Ok(false) };
-        if comment_text(rest).is_some() {
-            return Ok(false);
+        if self.lines.peek()?.is_some()
+            && let Some(read) = ahead.numbers(&mut self.lines, plain)?
+        {
+            numbers.copy_from_slice(read);
+            return Ok(self.pass_if(true));
         }
-        for column in 0..width {
-            if column > 0 {
-                match rest {
-                    [byte, after @ ..] if *byte == separator.byte() => rest = after,
-                    _ => return Ok(false),
-                }
-            }
-            while let [byte, after @ ..] = rest
-                && separator.pads(*byte)
-            {
-                rest = after;
-            }
-            let Some(length) = take(column, rest) else { return Ok(false) };
-            rest = &rest[length..];
+        let is_plain = self.lines.peek()?.is_some_and(|line| plain.read(line, numbers));
+        Ok(self.pass_if(is_plain))
+    }
+
+    #[inline]
+    fn pass_if(&mut self, is_read: bool) -> bool {
+        if is_read {
+            self.line = self.lines.number();
+            self.ended = self.lines.advance();
         }
-        if !rest.iter().all(|&byte| byte == separator.byte()) {
-            return Ok(false);
-        }
-        self.line = self.lines.number();
-        self.ended = self.lines.advance();
-        Ok(true)
+        is_read
     }
 
     /// The cells that [`advance`](Self::advance) came to, without quotes or padding.

@@ -2,7 +2,7 @@
 
 use microbayes_math::Real;
 
-use crate::number::nearest_single;
+use crate::number::{could_round_twice, parse};
 
 /// The chosen cells of one row, in the order in which they were asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -12,7 +12,8 @@ pub struct Row {
     /// The row's place among the data rows, from 0. Skipped rows have a place too.
     pub index: u64,
     doubles: Vec<f64>,
-    singles: Vec<f32>,
+    /// The rare columns whose `f32` is not found by rounding their `f64`.
+    singles: Vec<(usize, f32)>,
     texts: Vec<String>,
 }
 
@@ -22,7 +23,7 @@ impl Row {
             line: 0,
             index: 0,
             doubles: vec![0.0; cells],
-            singles: vec![0.0; cells],
+            singles: Vec::new(),
             texts: vec![String::new(); cells],
         }
     }
@@ -31,7 +32,8 @@ impl Row {
     /// It is finite, unless it is too large for `f32`.
     #[inline]
     pub fn number<T: Real>(&self, column: usize) -> T {
-        T::of(if T::BITS == 32 { self.singles[column].into() } else { self.doubles[column] })
+        let single = self.singles.iter().find(|single| T::BITS == 32 && single.0 == column);
+        T::of(single.map_or(self.doubles[column], |single| single.1.into()))
     }
 
     /// Every column as `f64`. A column of text gives 0.
@@ -45,10 +47,18 @@ impl Row {
         &self.texts[column]
     }
 
+    /// Starts on the next row, and gives the room for its numbers.
     #[inline]
+    pub(crate) fn start(&mut self) -> &mut [f64] {
+        self.singles.clear();
+        &mut self.doubles
+    }
+
     pub(crate) fn set_number(&mut self, column: usize, value: f64, digits: &[u8]) {
         self.doubles[column] = value;
-        self.singles[column] = nearest_single(value, digits);
+        if could_round_twice(value, digits) {
+            self.singles.extend(parse(digits).map(|single| (column, single)));
+        }
     }
 
     pub(crate) fn set_text(&mut self, column: usize, text: &str) {

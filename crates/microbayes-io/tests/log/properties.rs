@@ -45,6 +45,31 @@ fn save(rows: &[[f64; 2]], style: &Style) -> String {
     [header].into_iter().chain(lines).collect::<Vec<_>>().join(line_end)
 }
 
+#[test]
+fn a_log_that_is_long_enough_to_be_read_ahead_gives_every_row_once() {
+    let (mut text, mut expected) = (String::from("a,note,b\n"), Vec::new());
+    for row in 0..150_000 {
+        // Whole numbers at first, so that the decimal mark is settled on the way.
+        let (a, b) = (f64::from(row), f64::from(row) / if row < 40_000 { 1.0 } else { 7.0 });
+        let line = match row % 1013 {
+            _ if row == 70_000 => format!("{a},{},{b}\n", "x".repeat(600_000)),
+            1 => format!("{a},\"\n1,looks like a row,2\n\",{b}\n"),
+            2 => format!("# 3,x,4\n{a},x,{b}\r"),
+            3 => format!("5,x,\n\n{a},x,{b}\r\n"),
+            _ => format!("{a},x,{b}\n"),
+        };
+        text.push_str(&line);
+        expected.push(vec![a, b]);
+    }
+    let whole = read(&text, &["a", "b"]).unwrap();
+    assert!(whole.rows == expected);
+    assert_eq!(whole.skipped, 149);
+
+    let error = read(format!("{text}1,x,oops\n{text}"), &["a", "b"]).unwrap_err();
+    let lines = text.replace("\r\n", "\n").matches(['\n', '\r']).count();
+    assert_eq!(error.line, Some(lines as u64 + 1));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 1500,

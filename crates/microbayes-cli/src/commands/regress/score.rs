@@ -1,5 +1,7 @@
 //! How the one-step forecasts fared.
 
+use std::sync::LazyLock;
+
 use microbayes_diagnostics::{Calibration, Verdict};
 use microbayes_math::special::{normal_cdf, student_cdf};
 use serde::{Deserialize, Serialize};
@@ -109,7 +111,21 @@ fn probability_below(t: f64, dof: f64) -> f64 {
     }
     // Abramowitz and Stegun 26.7.8, whose error falls as 1/dof².
     let inverse = 1.0 / dof;
-    normal_cdf(t * (1.0 - 0.25 * inverse) / (1.0 + 0.5 * t * t * inverse).sqrt())
+    tabulated_normal_cdf(t * (1.0 - 0.25 * inverse) / (1.0 + 0.5 * t * t * inverse).sqrt())
+}
+
+#[inline]
+fn tabulated_normal_cdf(z: f64) -> f64 {
+    const REACH: f64 = 6.0;
+    const STEPS_PER_SD: f64 = 256.0;
+    static TABLE: LazyLock<Vec<f64>> = LazyLock::new(|| {
+        let steps = 0..=(2.0 * REACH * STEPS_PER_SD) as u32 + 1;
+        steps.map(|step| normal_cdf(f64::from(step) / STEPS_PER_SD - REACH)).collect()
+    });
+    let place = (z.clamp(-REACH, REACH) + REACH) * STEPS_PER_SD;
+    let step = place as u32;
+    let [below, above] = [0, 1].map(|next| TABLE[step as usize + next]);
+    below + (above - below) * (place - f64::from(step))
 }
 
 /// Keeps a [`Calibration`] in a snapshot's notes as its counts, which here are whole.
