@@ -3,9 +3,13 @@
 //! A chain that mixes well needs a few lags, which direct sums give far sooner than a transform of
 //! the whole chain. A sticky one needs thousands, which come from FFTs of cache-sized blocks.
 
+use std::collections::VecDeque;
+
 use pulp::{Arch, Simd, WithSimd};
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
+
+use crate::room::Room;
 
 /// Lags summed in one direct pass.
 const BATCH: usize = 8;
@@ -22,49 +26,60 @@ const FFT_LAGS: usize = 4096;
 pub(crate) struct Autocovariance<'a> {
     padded: &'a [f64],
     length: usize,
-    /// Σ x(i) x(i + lag) for the lags computed so far.
-    products: Vec<f64>,
+    room: Room,
+    /// The next lag to be given.
+    lag: usize,
+    /// The sums Σ x(i) x(i + lag) that are ready, from that lag on.
+    pending: VecDeque<f64>,
+    /// The sums at lag 0 and at the lag last given.
+    first: f64,
+    latest: f64,
 }
 
 impl<'a> Autocovariance<'a> {
     /// Takes pieces of `length` values, each followed by [`PADDING`] zeros.
-    pub(crate) fn new(padded: &'a [f64], length: usize) -> Self {
-        Self { padded, length, products: Vec::new() }
+    pub(crate) fn new(padded: &'a [f64], length: usize, room: Room) -> Self {
+        Self { padded, length, room, lag: 0, pending: VecDeque::new(), first: 0.0, latest: 0.0 }
     }
 
     fn pieces(&self) -> std::slice::ChunksExact<'a, f64> {
         self.padded.chunks_exact(self.length + PADDING)
     }
 
-    /// The biased estimate, which divides by the length. `lag` is less than the length.
-    pub(crate) fn at(&mut self, lag: usize) -> f64 {
-        while self.products.len() <= lag {
+    /// The biased estimate, which divides by the length, at lag 0, then 1, and so on. It must not
+    /// be called more often than a piece is long.
+    pub(crate) fn next_lag(&mut self) -> f64 {
+        if self.pending.is_empty() {
             if self.direct_sums_will_do() {
                 let batch = Arch::new().dispatch(DirectSums(self));
-                self.products.extend(batch);
+                self.pending.extend(batch);
             } else {
                 self.extend_by_fft();
             }
         }
-        self.products[lag] / (self.pieces().len() * self.length) as f64
+        self.latest = self.pending.pop_front().expect("each pass adds a lag");
+        if self.lag == 0 {
+            self.first = self.latest;
+        }
+        self.lag += 1;
+        self.latest / (self.pieces().len() * self.length) as f64
     }
 
     /// Whether the correlation, decaying as it has so far, will be small by [`DIRECT_LAGS`].
     fn direct_sums_will_do(&self) -> bool {
-        let known = self.products.len();
+        let known = self.lag;
         if known == 0 || self.length <= DIRECT_LENGTH {
             return true;
         }
-        let correlation = (self.products[known - 1] / self.products[0]).abs();
+        let correlation = (self.latest / self.first).abs();
         known < DIRECT_LAGS && correlation.powf(DIRECT_LAGS as f64 / known as f64) < 0.05
     }
 
     /// Adds the next window of lags: each block is correlated with the stretch that it can reach.
     fn extend_by_fft(&mut self) {
-        let first_lag = self.products.len();
+        let first_lag = self.lag;
         let overlap = self.length - first_lag;
-        // The transform's buffers come to about 8 times its size: keep them within the series'.
-        let affordable = (1 << (self.padded.len() / 8).ilog2()).max(4 * FFT_LAGS);
+        let affordable = self.room.largest_fft(self.padded.len()).max(4 * FFT_LAGS);
         let wanted = (4 * first_lag).max(FFT_LAGS).min(overlap);
         let size = (4 * wanted).min(overlap + wanted).next_power_of_two().min(affordable);
         let lags = wanted.min(size / 2);
@@ -93,7 +108,7 @@ impl<'a> Autocovariance<'a> {
         drop((early, late, scratch));
         let inverse = planner.plan_fft_inverse(size);
         inverse.process(&mut cross, &mut signal).expect("the ends of a real spectrum are real");
-        self.products.extend(signal[..lags].iter().map(|product| product / size as f64));
+        self.pending.extend(signal[..lags].iter().map(|product| product / size as f64));
     }
 }
 
@@ -105,7 +120,7 @@ impl WithSimd for DirectSums<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
-        let first_lag = self.0.products.len();
+        let first_lag = self.0.lag;
         let lanes = size_of::<S::f64s>() / size_of::<f64>();
         let overlap = (self.0.length - first_lag).next_multiple_of(lanes);
         let mut sums = [simd.splat_f64s(0.0); BATCH];

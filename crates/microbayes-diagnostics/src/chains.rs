@@ -7,6 +7,7 @@ use microbayes_math::special::{BetaIntegral, Tails};
 use crate::halves::Halves;
 use crate::moments::{Moments, sum_of};
 use crate::ranking::Ranking;
+use crate::room::Room;
 use crate::scores::NormalScores;
 use crate::series::{Ess, SHORTEST_PIECE, Series};
 use crate::undefined::{Undefined, require_draws, require_probability};
@@ -30,6 +31,7 @@ pub struct Chains<'a> {
     moments: Moments,
     ranking: OnceLock<Ranking<'a>>,
     scores: SharedScores,
+    room: Room,
 }
 
 #[expect(clippy::missing_errors_doc, reason = "they are the same for all, and stated on the type")]
@@ -39,16 +41,24 @@ impl<'a> Chains<'a> {
 
     /// Borrows the chains. They must be of one length, not empty, and finite.
     pub fn new(chains: &'a [impl AsRef<[f64]>]) -> Result<Self, Undefined> {
-        Self::sharing(chains.iter().map(AsRef::as_ref).collect(), SharedScores::default())
+        Self::sharing(
+            chains.iter().map(AsRef::as_ref).collect(),
+            SharedScores::default(),
+            Room::Ample,
+        )
     }
 
     /// Borrows a single chain, whose halves are then compared with each other.
     pub fn single(chain: &'a [f64]) -> Result<Self, Undefined> {
-        Self::sharing(vec![chain], SharedScores::default())
+        Self::sharing(vec![chain], SharedScores::default(), Room::Ample)
     }
 
     /// All who share `scores` must have the same number and length of chains.
-    pub(crate) fn sharing(draws: Vec<&'a [f64]>, scores: SharedScores) -> Result<Self, Undefined> {
+    pub(crate) fn sharing(
+        draws: Vec<&'a [f64]>,
+        scores: SharedScores,
+        room: Room,
+    ) -> Result<Self, Undefined> {
         let lengths = draws.iter().map(|chain| chain.len());
         let (shortest, longest) = (lengths.clone().min().unwrap_or(0), lengths.max().unwrap_or(0));
         if shortest != longest {
@@ -59,7 +69,7 @@ impl<'a> Chains<'a> {
             return Err(Undefined::TooManyDraws);
         }
         let (halves, moments) = (Halves::of(&draws), Moments::of(&draws)?);
-        Ok(Self { draws, halves, moments, ranking: OnceLock::new(), scores })
+        Ok(Self { draws, halves, moments, ranking: OnceLock::new(), scores, room })
     }
 
     /// The mean of all draws.
@@ -109,7 +119,7 @@ impl<'a> Chains<'a> {
     /// Like every ESS here it is at most N log10 N for N draws, a cap that antithetic chains reach.
     pub fn ess_bulk(&self) -> Result<f64, Undefined> {
         self.require_ess_draws()?;
-        Ok(self.normalised()?.ess()?.size)
+        Ok(self.normalised()?.ess(self.room)?.size)
     }
 
     /// The smaller ESS of the 5% and 95% quantiles.
@@ -176,7 +186,7 @@ impl<'a> Chains<'a> {
     /// R-hat and the bulk ESS, from one rank-normalised series.
     pub(crate) fn rhat_and_bulk(&self) -> (Result<f64, Undefined>, Result<Ess, Undefined>) {
         let (rhat, ess) = match self.normalised() {
-            Ok(series) => (series.rhat(), series.ess()),
+            Ok(series) => (series.rhat(), series.ess(self.room)),
             Err(reason) => (Err(reason), Err(reason)),
         };
         (rhat.map(|bulk| self.rhat_given_bulk(bulk)), self.require_ess_draws().and(ess))
@@ -200,7 +210,7 @@ impl<'a> Chains<'a> {
 
     fn ess_of(&self, quantity: impl Fn(f64) -> f64) -> Result<Ess, Undefined> {
         self.require_ess_draws()?;
-        Series::mapped(self.halves.slices(), quantity).ess()
+        Series::mapped(self.halves.slices(), quantity).ess(self.room)
     }
 
     /// The draw of a whole rank counted from 1, or the nearest end if there is no such rank.
@@ -217,6 +227,6 @@ impl<'a> Chains<'a> {
     }
 
     fn scores(&self) -> &NormalScores {
-        self.scores.get_or_init(|| NormalScores::new(self.halves.total()))
+        self.scores.get_or_init(|| NormalScores::new(self.halves.total(), self.room))
     }
 }

@@ -91,8 +91,8 @@ impl fmt::Display for Concern {
             Self::Undefined(reason) => write!(f, "R-hat or ESS is undefined, because {reason}"),
             Self::Stuck { chain } => write!(f, "chain {} is stuck at one value", chain + 1),
             Self::NotMixed { rhat } => {
-                // Rounded up, so that a value just over the limit does not print as the limit.
-                let (rhat, limit) = ((rhat * 1000.0).ceil() / 1000.0, Self::MAX_RHAT);
+                // A value just past its limit must not print as the limit, here or below.
+                let (rhat, limit) = (rhat.max(Self::MAX_RHAT + 0.001), Self::MAX_RHAT);
                 write!(
                     f,
                     "R-hat is {rhat:.3}, above {limit}, so the chains or their halves disagree"
@@ -100,9 +100,9 @@ impl fmt::Display for Concern {
             }
             Self::LowEss { ess, needed, more_draws } => write!(
                 f,
-                "the effective sample size is {}, under {needed}, which would take about \
+                "the effective sample size is {:.0}, under {needed}, which would take about \
                  {more_draws} more draws a chain",
-                ess.floor()
+                ess.min(needed - 1.0)
             ),
             Self::CappedEss { ess } => {
                 write!(

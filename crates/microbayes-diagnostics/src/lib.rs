@@ -33,6 +33,7 @@ mod halves;
 mod histogram;
 mod moments;
 mod ranking;
+mod room;
 mod scores;
 mod series;
 mod simulation;

@@ -2,6 +2,8 @@
 
 use microbayes_math::special::normal_quantile;
 
+use crate::room::Room;
+
 /// The scores of a given number of ranks, computed once for all parameters.
 #[derive(Debug)]
 pub(crate) struct NormalScores {
@@ -11,8 +13,9 @@ pub(crate) struct NormalScores {
 }
 
 impl NormalScores {
-    pub(crate) fn new(count: usize) -> Self {
-        let lower_half = (0..count.div_ceil(2)).map(|rank| blom(rank as f64, count)).collect();
+    pub(crate) fn new(count: usize, room: Room) -> Self {
+        let tabulated = if room == Room::Ample { count.div_ceil(2) } else { 0 };
+        let lower_half = (0..tabulated).map(|rank| blom(rank as f64, count)).collect();
         Self { count, lower_half }
     }
 
@@ -21,10 +24,9 @@ impl NormalScores {
     pub(crate) fn of_run(&self, below: usize, tied: usize) -> f64 {
         let above = self.count - below - tied;
         let twice_rank = 2 * below.min(above) + tied - 1;
-        let score = if twice_rank.is_multiple_of(2) {
-            self.lower_half[twice_rank / 2]
-        } else {
-            blom(twice_rank as f64 / 2.0, self.count)
+        let score = match self.lower_half.get(twice_rank / 2) {
+            Some(&score) if twice_rank.is_multiple_of(2) => score,
+            _ => blom(twice_rank as f64 / 2.0, self.count),
         };
         if below <= above { score } else { -score }
     }

@@ -3,6 +3,7 @@
 use crate::Undefined;
 use crate::autocovariance::{Autocovariance, PADDING};
 use crate::moments::{sum_of, variance};
+use crate::room::Room;
 use crate::undefined::require_draws;
 
 /// The fewest values in a piece that leave Geyer's rule a pair of lags to judge.
@@ -53,8 +54,8 @@ impl Series {
         Self { values, length, means }
     }
 
-    pub(crate) fn autocovariance(&self) -> Autocovariance<'_> {
-        Autocovariance::new(&self.values, self.length)
+    pub(crate) fn autocovariance(&self, room: Room) -> Autocovariance<'_> {
+        Autocovariance::new(&self.values, self.length, room)
     }
 
     fn total(&self) -> f64 {
@@ -78,25 +79,25 @@ impl Series {
     ///
     /// Sums of adjacent pairs of ρ are positive and falling in a reversible chain. Geyer's rule
     /// holds the estimates to that, and stops where they turn negative and only noise is left.
-    pub(crate) fn ess(&self) -> Result<Ess, Undefined> {
+    pub(crate) fn ess(&self, room: Room) -> Result<Ess, Undefined> {
         require_draws(self.length, SHORTEST_PIECE)?;
-        let mut autocovariance = self.autocovariance();
-        let within = autocovariance.at(0);
+        let mut autocovariance = self.autocovariance(room);
+        let within = autocovariance.next_lag();
         let pooled = within + variance(&self.means);
         if pooled == 0.0 {
             return Err(Undefined::Constant);
         }
         let unbiased_within = within * self.length as f64 / (self.length - 1) as f64;
-        let mut correlation = |lag| 1.0 - (unbiased_within - autocovariance.at(lag)) / pooled;
+        let mut next_correlation = || 1.0 - (unbiased_within - autocovariance.next_lag()) / pooled;
 
-        let (mut lag, mut even, mut pair) = (0, 1.0, 1.0 + correlation(1));
+        let (mut lag, mut even, mut pair) = (0, 1.0, 1.0 + next_correlation());
         let (mut pairs, mut smallest_pair) = (0.0, f64::INFINITY);
         while pair > 0.0 && lag + SHORTEST_PIECE <= self.length {
             smallest_pair = smallest_pair.min(pair);
             pairs += smallest_pair;
             lag += 2;
-            even = correlation(lag);
-            pair = even + correlation(lag + 1);
+            even = next_correlation();
+            pair = even + next_correlation();
         }
         // Half of the next term steadies the estimate for antithetic chains.
         let last = if pair >= 0.0 { even } else { even.max(0.0) };

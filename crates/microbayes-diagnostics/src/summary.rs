@@ -6,6 +6,7 @@ use std::fmt;
 use rayon::prelude::*;
 
 use crate::chains::SharedScores;
+use crate::room::Room;
 use crate::{Chains, Concern, Undefined};
 
 /// The statistics of one parameter, as [`Chains`] defines them. `None` stands for undefined.
@@ -79,7 +80,8 @@ impl Summary {
     /// Summarises parameters, each given as a name and its chains.
     ///
     /// The work is spread over the current rayon pool, which by default has all cores, and the
-    /// result does not depend on their number.
+    /// result does not depend on their number. At most half the parameters are in progress at once,
+    /// so that the draws and the work on them together take at most 3 times the draws' size.
     pub fn new<'a, C: AsRef<[f64]> + 'a>(
         parameters: impl IntoIterator<Item = (&'a str, &'a [C])>,
     ) -> Self {
@@ -96,15 +98,18 @@ impl Summary {
             left_out[index] = left_out[index].max(chain.len() - draws_per_chain);
         }
 
+        let room = if parameters.len() > 1 { Room::Ample } else { Room::Tight };
         let shared = SharedScores::default();
         let summarise = |(name, chains): &(&str, Vec<&[f64]>)| {
             let scores =
                 if chains.len() == chain_count { shared.clone() } else { SharedScores::default() };
             let trimmed: Vec<_> = chains.iter().map(|chain| &chain[..draws_per_chain]).collect();
-            ParameterSummary { name: (*name).to_owned(), ..ParameterSummary::of(&trimmed, scores) }
+            ParameterSummary {
+                name: (*name).to_owned(),
+                ..ParameterSummary::of(&trimmed, scores, room)
+            }
         };
-        // A parameter in progress holds under 3 times its own size. With at most every second one
-        // in progress, the draws and the work on them stay within 3 times the draws.
+        // Two or more to a task, so that at most every second one is in progress and takes room.
         let parameters = parameters.par_iter().with_min_len(2).map(summarise).collect();
         Self { parameters, draws_per_chain, left_out }
     }
@@ -158,8 +163,8 @@ impl Summary {
 }
 
 impl ParameterSummary {
-    fn of(draws: &[&[f64]], scores: SharedScores) -> Self {
-        let chains = match Chains::sharing(draws.to_vec(), scores) {
+    fn of(draws: &[&[f64]], scores: SharedScores, room: Room) -> Self {
+        let chains = match Chains::sharing(draws.to_vec(), scores, room) {
             Ok(chains) => chains,
             Err(reason) => {
                 return Self { concerns: vec![Concern::Undefined(reason)], ..Self::default() };
