@@ -40,6 +40,14 @@ impl DrawsFile {
     }
 }
 
+/// Whether a cell is a number as spreadsheets can show one, such as `1,234.5`, `(2)` or `2-`.
+fn is_dressed_number(cell: &[u8]) -> bool {
+    let unsigned = cell.strip_suffix(b"-").unwrap_or(cell);
+    let is_dress = |byte: &u8| b",' ()%".contains(byte) || !byte.is_ascii();
+    parse_number(&unsigned.iter().copied().filter(|byte| !is_dress(byte)).collect::<Vec<_>>())
+        .is_some()
+}
+
 /// What a column has held so far. One that holds only text, such as a date, is left out.
 #[derive(Clone)]
 enum Content {
@@ -171,10 +179,14 @@ impl Reader {
             checked.map_err(|cause| self.cell_error(column, cause))?;
             return self.saw_number(column);
         }
+        if is_dressed_number(cell) {
+            let advice = "is not a plain number. Save it with a leading minus and no marks between thousands";
+            return Err(self.cell_error(column, advice));
+        }
         match self.contents[column] {
-            Content::Numbers => return Err(self.cell_error(column, "is not a number")),
+            Content::Numbers => return Err(self.not_a_number(column)),
             Content::Nothing => {
-                self.contents[column] = Content::Text(self.cell_error(column, "is not a number"));
+                self.contents[column] = Content::Text(self.not_a_number(column));
             }
             Content::Text(_) => {}
         }
@@ -189,6 +201,12 @@ impl Reader {
             Content::Text(complaint) => return Err(complaint.clone()),
         }
         Ok(())
+    }
+
+    fn not_a_number(&self, column: usize) -> Error {
+        let is_top = self.layout.header_line.is_none() && self.chains.is_empty();
+        let advice = if is_top { ". If this line is the header, give --header" } else { "" };
+        self.cell_error(column, format!("is not a number{advice}"))
     }
 
     fn cell_error(&self, column: usize, cause: impl Display) -> Error {
