@@ -29,6 +29,8 @@ pub(super) fn svg(summary: &ParameterSummary, chains: &[&[f64]]) -> Result<Optio
     let densities = lines(Panel::new("Density", "value", ""), densities, false);
 
     let histograms = pooled.rank_histogram(RANK_BINS);
+    // Its ranks are as large as what the autocorrelations are about to take.
+    drop(pooled);
     let even = (length / 2 * 2) as f64 / RANK_BINS as f64;
     let ranks =
         histograms.iter().take(MAX_CHAINS).map(|counts| steps(counts, 0.0, 1.0, even.recip()));

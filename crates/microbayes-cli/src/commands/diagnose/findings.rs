@@ -93,7 +93,8 @@ pub(super) fn cells(parameter: &ParameterSummary) -> [String; 11] {
         |value: Option<f64>, decimals| value.map_or("-".to_owned(), |x| format!("{x:.decimals$}"));
     [
         parameter.name.clone(),
-        place(parameter.mean),
+        // A long run earns its mean more digits: as far as the first of its error.
+        to_precision_of(known(parameter.mean), spread.min(100.0 * known(parameter.mcse_mean))),
         significant(known(parameter.sd), 3),
         place(parameter.q5),
         place(parameter.q50),

@@ -64,8 +64,9 @@ fn write_verdict(page: &mut String, findings: &Findings) -> Result<()> {
         writeln!(page, "<li>{}</li>", escaped(warning))?;
     }
     writeln!(page, "</ul></div>")?;
-    for remark in findings.precision().iter().chain(&findings.notes) {
-        writeln!(page, "<p>{}</p>", escaped(remark))?;
+    let notes = findings.notes.iter().map(|note| format!("Note: {note}."));
+    for remark in findings.precision().into_iter().chain(notes) {
+        writeln!(page, "<p>{}</p>", escaped(&remark))?;
     }
     Ok(())
 }
