@@ -17,7 +17,7 @@ pub struct Em<'a> {
     pub tolerance: f64,
     /// Every restart runs to this tolerance, and only the best goes on.
     pub screening_tolerance: f64,
-    /// The most M steps in one restart.
+    /// The most M steps from one start.
     pub max_iterations: usize,
     /// The number of starts.
     pub restarts: usize,
@@ -35,7 +35,7 @@ impl Default for Em<'_> {
             objective: Objective::default(),
             tolerance: 1e-9,
             screening_tolerance: 1e-5,
-            max_iterations: 2000,
+            max_iterations: 5000,
             restarts: 12,
             max_reseedings: 4,
             seed: 0,
@@ -81,6 +81,15 @@ pub struct Fit<P, E> {
     pub degenerate: bool,
 }
 
+impl<P, E> Fit<P, E> {
+    /// This fit, traced from the start of the `earlier` one that it jumped from.
+    pub(crate) fn after_jump_from(mut self, earlier: &Self) -> Self {
+        self.trace[0].reseeded = true;
+        self.trace.splice(..0, earlier.trace.iter().copied());
+        self
+    }
+}
+
 pub(crate) type FitOf<M> = Fit<<M as LatentModel>::Parameters, <M as LatentModel>::Expectations>;
 
 impl Em<'_> {
@@ -106,7 +115,7 @@ impl Em<'_> {
             let screened = model
                 .start(restart, &mut rng)
                 .and_then(|start| Run::begin(self, model, restart, rng, start))
-                .and_then(|run| run.climb(self.screening_tolerance.max(self.tolerance)));
+                .and_then(|run| run.climb(self.screening().tolerance));
             runs.extend(survive(screened)?);
         }
         runs.sort_by(|a, b| {
@@ -133,6 +142,18 @@ impl Em<'_> {
     /// [`Error::BoundFell`], [`Error::BoundNotFinite`], or the model's own.
     pub fn fit_from<M: LatentModel>(&self, model: &M, start: M::Parameters) -> Result<FitOf<M>> {
         Ok(Run::begin(self, model, 0, self.generator(0), start)?.climb(self.tolerance)?.fit)
+    }
+
+    /// The same settings, stopping at the screening tolerance.
+    pub(crate) fn screening(&self) -> Self {
+        Self { tolerance: self.screening_tolerance.max(self.tolerance), ..*self }
+    }
+
+    /// Takes a screened fit on to the full tolerance.
+    pub(crate) fn polish<M: LatentModel>(&self, model: &M, screened: FitOf<M>) -> Result<FitOf<M>> {
+        let mut fit = self.fit_from(model, screened.parameters)?;
+        fit.trace.splice(..1, screened.trace);
+        Ok(fit)
     }
 
     fn generator(&self, restart: usize) -> Pcg32 {

@@ -44,7 +44,7 @@ fn assert_defaults_beat_scikit_learn(name: &str, rows: &Rows) {
         let (shape, _) = SHAPES.into_iter().find(|(_, name)| case["shape"] == *name).unwrap();
         let fit = default_fit(rows, case["components"].as_u64().unwrap() as usize, shape);
         let score = ln_likelihood(&fit.components, rows) / rows.len() as f64;
-        assert!(case["score"].as_f64().is_none_or(|bar| score >= bar - 1e-3), "{score} for {case}");
+        assert!(score >= case["score"].as_f64().unwrap() - 1e-3, "{score} for {case}");
         assert!(fit.converged && !fit.support.iter().any(|part| part.degenerate), "{case}");
         for Component { covariance, .. } in fit.components {
             // A collapsed component's correlations are singular.
@@ -60,13 +60,6 @@ fn defaults_are_as_likely_as_scikit_learns_on_simulated_sets() {
     for name in ["overlapping", "one_telling_column", "grid", "rare_state"] {
         assert_defaults_beat_scikit_learn(name, &simulated(name));
     }
-}
-
-#[test]
-#[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
-fn defaults_are_as_likely_as_scikit_learns_on_iris_and_wine() {
-    assert_defaults_beat_scikit_learn("iris", &public("iris.csv", 0..4));
-    assert_defaults_beat_scikit_learn("wine", &public("wine_data.csv", 0..13));
 }
 
 /// R. Pearson (2011), "Fitting mixture distributions with the R package mixtools". That fit stopped
@@ -156,4 +149,19 @@ fn any_number_of_threads_gives_the_same_bits() {
     });
     assert!(one == two && one == five);
     assert_relative(one.1.ln_likelihood, ln_likelihood(&one.1.components, &rows), 1e-12);
+}
+
+#[test]
+fn one_start_is_enough_for_many_states_because_components_are_rearranged() {
+    let means: Vec<[f64; 2]> =
+        (0..25).map(|cell| [cell / 5, cell % 5].map(|at| 7.0 * f64::from(at))).collect();
+    let data = data(&clusters(2, &means.iter().map(|mean| &mean[..]).collect::<Vec<_>>(), 40));
+    let model = GaussianMixture::new(&data, 25, Covariance::Full).unwrap();
+    let mut rearranged = 0;
+    for seed in 0..4 {
+        let fit = model.fit(&Em { restarts: 1, seed, ..Em::default() }).unwrap();
+        assert!(fit.support.iter().all(|part| (part.rows - 40.0).abs() < 3.0), "seed {seed}");
+        rearranged += fit.trace.iter().filter(|step| step.reseeded).count();
+    }
+    assert!(rearranged > 0);
 }

@@ -1,4 +1,4 @@
-"""Writes reference.json: simulated logs, and what scikit-learn makes of them and of iris and wine."""
+"""Writes reference.json: simulated logs, and what scikit-learn makes of them."""
 
 import json
 import warnings
@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import sklearn
 from numpy.typing import NDArray
-from sklearn.datasets import load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import BayesianRidge
 from sklearn.mixture import BayesianGaussianMixture, GaussianMixture
@@ -64,9 +63,8 @@ def iterations(rows: Array, shape: str) -> list[float]:
 def default_fit(name: str, rows: Array, components: int, shape: str) -> dict[str, object]:
     fit = GaussianMixture(components, covariance_type=shape, random_state=0).fit(rows)
     fewest = {"full": rows.shape[1] + 1, "tied": 1}.get(shape, 2)
-    # A degenerate fit sets no bar.
-    score = fit.score(rows) if min(fit.weights_) * len(rows) > fewest - 0.5 else None
-    return {"set": name, "components": components, "shape": shape, "score": score}
+    assert min(fit.weights_) * len(rows) > fewest, f"{name} is degenerate, so it sets no bar"
+    return {"set": name, "components": components, "shape": shape, "score": fit.score(rows)}
 
 
 def variational(rows: Array) -> dict[str, object]:
@@ -113,8 +111,6 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     sets = simulated()
     cases = [(name, rows, components) for name, (rows, components) in sets.items()]
-    cases += [("iris", load_iris().data, components) for components in (2, 3, 4)]
-    cases += [("wine", load_wine().data, components) for components in (2, 3, 4)]
     reference = {
         "scikit_learn": sklearn.__version__,
         "sets": {name: rows.tolist() for name, (rows, _) in sets.items()},

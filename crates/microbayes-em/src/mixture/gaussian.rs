@@ -1,10 +1,11 @@
 //! The Gaussian mixture, by maximum likelihood or MAP (Dempster, Laird and Rubin 1977).
 
-use nalgebra::{DMatrix, DVector};
+use nalgebra::DMatrix;
 
 use super::bell::Bell;
 use super::fit::{MixtureFit, Support};
 use super::pass::{Cluster, Clusters, Entries, share_rows};
+use super::rearrange::{halves, rearrangements};
 use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
 use crate::driver::FitOf;
 use crate::error::require;
@@ -16,6 +17,9 @@ const VANISHING: f64 = 1e-24;
 /// A component on the floor is a real state, such as a motor that is off, if it has this many
 /// times the fewest rows that a covariance needs. With fewer it is an accident.
 const ROWS_FOR_A_STATE: f64 = 3.0;
+
+/// What a rearrangement must gain, in nats a row.
+const CLEARLY_BETTER: f64 = 1e-4;
 
 /// A mixture of a given number of Gaussians, to be fitted to some data.
 #[derive(Clone, Debug)]
@@ -81,7 +85,35 @@ impl<'a> GaussianMixture<'a> {
     /// # Errors
     /// As [`Em::fit`]; [`Error::TooFewRows`] if too few of the rows differ.
     pub fn fit(&self, em: &Em<'_>) -> Result<MixtureFit> {
-        Ok(self.report(em.fit(self)?).sorted())
+        let mut fit = em.fit(self)?;
+        for _ in 0..self.components {
+            let Some(better) = self.rearranged(em, &fit)? else { break };
+            fit = better;
+        }
+        Ok(self.report(fit).sorted())
+    }
+
+    /// A fit that is clearly better for merging two components and splitting a third, if any of as
+    /// many tries as there are restarts finds one.
+    fn rearranged(&self, em: &Em<'_>, fit: &FitOf<Self>) -> Result<Option<FitOf<Self>>> {
+        let bar = fit.bound + CLEARLY_BETTER * self.rows();
+        let is_better = |new: &FitOf<Self>| match (new.degenerate, fit.degenerate) {
+            (false, true) => true,
+            (true, false) => false,
+            _ => new.bound > bar,
+        };
+        let attempt = |clusters| -> Result<_> {
+            let screened = em.screening().fit_from(self, self.likeliest_for(clusters)?)?;
+            is_better(&screened).then(|| em.polish(self, screened)).transpose()
+        };
+        for clusters in rearrangements(self.data, &fit.expectations.each).take(em.restarts) {
+            match attempt(clusters) {
+                Ok(Some(new)) if is_better(&new) => return Ok(Some(new.after_jump_from(fit))),
+                Ok(_) | Err(Error::Collapsed) => {}
+                Err(other) => return Err(other),
+            }
+        }
+        Ok(None)
     }
 
     /// The fit from these components, which keep their order. They are first given the mixture's
@@ -93,13 +125,16 @@ impl<'a> GaussianMixture<'a> {
         require(start.len() == self.components, "the start", "of the mixture's size")?;
         let valid = start.iter().all(|part| part.weight > 0.0 && part.weight.is_finite());
         require(valid, "each weight", "above zero")?;
-        let estimates = start.iter().map(|part| {
+        let clusters = start.iter().map(|part| {
             let (mean, covariance) = self.data.standardise(&part.mean, &part.covariance)?;
-            let cluster = Cluster { count: part.weight, mean, scatter: covariance * part.weight };
-            Ok((part.weight, cluster))
+            Ok(Cluster { count: part.weight, mean, scatter: covariance * part.weight })
         });
-        let start = self.likeliest(estimates.collect::<Result<_>>()?)?;
+        let start = self.likeliest_for(clusters.collect::<Result<_>>()?)?;
         Ok(self.report(em.fit_from(self, start)?))
+    }
+
+    fn likeliest_for(&self, clusters: Vec<Cluster>) -> Result<Gaussians> {
+        self.likeliest(clusters.into_iter().map(|cluster| (cluster.count, cluster)).collect())
     }
 
     /// The maximum of Σₖ aₖ ln wₖ + ln N(clusterₖ | μₖ, Σₖ), given each aₖ and cluster.
@@ -170,8 +205,7 @@ impl LatentModel for GaussianMixture<'_> {
 
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Gaussians> {
         let entries = self.covariance.entries();
-        let clusters = start::partition(self.data, self.components, entries, restart, rng)?;
-        self.likeliest(clusters.into_iter().map(|cluster| (cluster.count, cluster)).collect())
+        self.likeliest_for(start::partition(self.data, self.components, entries, restart, rng)?)
     }
 
     fn e_step(&self, parameters: &Gaussians) -> Result<Clusters> {
@@ -213,28 +247,17 @@ impl LatentModel for GaussianMixture<'_> {
             * each.map(|(part, bell)| part.weight * bell.rounding(&part.covariance)).sum::<f64>()
     }
 
-    /// Gives a starved component half of a well-fed one, cut across its longest axis.
-    fn reseed(
-        &self,
-        parameters: &Gaussians,
-        clusters: &Clusters,
-        rng: &mut Pcg32,
-    ) -> Option<Gaussians> {
+    /// Gives a starved component half of a well-fed one.
+    fn reseed(&self, _: &Gaussians, clusters: &Clusters, rng: &mut Pcg32) -> Option<Gaussians> {
         let counts = clusters.each.iter().map(|cluster| cluster.count);
         let starvation = self.covariance.starvation(self.data);
         let starved = counts.clone().position(|count| count < starvation)?;
         let donor = start::draw(counts.map(|count| (count - 2.0 * starvation).max(0.0)), rng)?;
 
-        let (mut components, mut on_floor) =
-            (parameters.components.clone(), parameters.on_floor.clone());
-        let eigen = components[donor].covariance.clone().symmetric_eigen();
-        let (longest, variance) = eigen.eigenvalues.argmax();
-        let step: DVector<f64> = eigen.eigenvectors.column(longest) * variance.sqrt();
-        components[donor].weight = components[donor].weight.midpoint(components[starved].weight);
-        (components[starved], on_floor[starved]) = (components[donor].clone(), on_floor[donor]);
-        components[donor].mean += &step;
-        components[starved].mean -= step;
-        Gaussians::new(components, on_floor).ok()
+        let mut each = clusters.each.clone();
+        [each[starved], each[donor]] =
+            halves(&each[donor], &start::variances_within(self.data, &each));
+        self.likeliest_for(each).ok()
     }
 
     fn is_degenerate(&self, parameters: &Gaussians, clusters: &Clusters) -> bool {

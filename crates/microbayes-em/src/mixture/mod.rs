@@ -22,6 +22,7 @@ mod fit;
 mod gaussian;
 mod pass;
 mod prior;
+mod rearrange;
 mod scale;
 mod scorer;
 mod select;

@@ -50,7 +50,7 @@ pub(super) fn share_rows(data: &Data, bells: &[Bell], entries: Entries) -> Clust
     let each = bells.iter().zip(moments.chunks_exact(triangle_len(size + 1)));
     Clusters {
         ln_normaliser: ln_normaliser - data.total_weight() * data.ln_volume(),
-        each: each.map(|(bell, moments)| Cluster::about(&bell.mean, moments)).collect(),
+        each: each.map(|(bell, moments)| Cluster::about(&bell.mean, moments, entries)).collect(),
     }
 }
 
@@ -68,13 +68,18 @@ pub(super) fn scatter_rounding(size: usize) -> f64 {
 
 impl Cluster {
     /// From the packed triangle of Σ r vvᵀ, where v is 1 followed by x - `origin`.
-    fn about(origin: &DVector<f64>, moments: &[f64]) -> Self {
+    fn about(origin: &DVector<f64>, moments: &[f64], entries: Entries) -> Self {
         let (size, count) = (origin.len(), moments[0]);
         let moment = |i: usize, j: usize| packed::row(moments, i.max(j))[i.min(j)];
         let shift = DVector::from_fn(size, |i, _| moment(i + 1, 0) / count);
         let scatter = DMatrix::from_fn(size, size, |i, j| {
             let rounded_up = if i == j { 1.0 + scatter_rounding(size) } else { 1.0 };
-            moment(i + 1, j + 1) * rounded_up - shift[i] * shift[j] * count
+            let is_summed = i == j || entries == Entries::All;
+            if is_summed {
+                moment(i + 1, j + 1) * rounded_up - shift[i] * shift[j] * count
+            } else {
+                0.0
+            }
         });
         Self { count, mean: origin + shift, scatter }
     }

@@ -17,7 +17,7 @@ impl<'a> VariationalMixture<'a> {
     /// # Errors
     /// As [`Em::fit`]; [`Error::TooFewRows`] if fewer rows differ than there are components.
     pub fn fit(&self, em: &Em<'_>) -> Result<MixtureFit> {
-        self.finish(em, screening(em).fit(self)?)
+        self.finish(em, em.screening().fit(self)?)
     }
 
     /// Tries one component, then two and so on while the bound keeps rising, and prunes the best.
@@ -26,7 +26,7 @@ impl<'a> VariationalMixture<'a> {
     /// # Errors
     /// As [`Em::fit`].
     pub fn choose(&self, em: &Em<'_>) -> Result<MixtureFit> {
-        let search = Em { restarts: em.restarts.div_ceil(2), ..screening(em) };
+        let search = Em { restarts: em.restarts.div_ceil(2), ..em.screening() };
         let mut model = self.clone();
         model.components = 1;
         let mut best = Em { restarts: 1, ..search }.fit(&model)?;
@@ -50,12 +50,10 @@ impl<'a> VariationalMixture<'a> {
     }
 
     fn finish(&self, em: &Em<'_>, mut fit: Candidate<'a>) -> Result<MixtureFit> {
-        while let Some(smaller) = self.prune_one(&screening(em), &fit)? {
+        while let Some(smaller) = self.prune_one(&em.screening(), &fit)? {
             fit = smaller;
         }
-        let mut polished = em.fit_from(self, fit.parameters)?;
-        polished.trace.splice(..1, fit.trace);
-        self.report(polished)
+        self.report(em.polish(self, fit)?)
     }
 
     /// The fit without the lightest component that it is better without, if there is one.
@@ -70,17 +68,11 @@ impl<'a> VariationalMixture<'a> {
             let mut posteriors = fit.parameters.posteriors.clone();
             posteriors.remove(unwanted);
             let start = self.beliefs(fit.parameters.prior.clone(), posteriors)?;
-            let mut smaller = em.fit_from(self, start)?;
+            let smaller = em.fit_from(self, start)?;
             if self.merit(&smaller) > self.merit(fit) {
-                smaller.trace[0].reseeded = true;
-                smaller.trace.splice(..0, fit.trace.iter().copied());
-                return Ok(Some(smaller));
+                return Ok(Some(smaller.after_jump_from(fit)));
             }
         }
         Ok(None)
     }
-}
-
-fn screening<'a>(em: &Em<'a>) -> Em<'a> {
-    Em { tolerance: em.screening_tolerance.max(em.tolerance), ..*em }
 }

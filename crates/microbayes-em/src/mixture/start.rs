@@ -18,8 +18,9 @@ const SHARPNESS: f64 = 1e8;
 
 /// Splits the rows into `count` clusters.
 ///
-/// Standardising shrinks the very columns that tell clusters apart, so restarts take turns at how
-/// much they stretch clumped columns back. For variety, some leave their seeds unrefined.
+/// Standardising shrinks the very columns that tell clusters apart. So restarts take turns at how
+/// much they stretch clumped columns back, and every other one begins again with each column in
+/// units of its spread within the clusters first found. For variety, some seeds are left unrefined.
 pub(super) fn partition(
     data: &Data,
     count: usize,
@@ -27,8 +28,30 @@ pub(super) fn partition(
     restart: usize,
     rng: &mut Pcg32,
 ) -> Result<Vec<Cluster>> {
-    let stretch = data.each_column(|scale| scale.clumping.powi([1, 0, 2][restart % 3]));
-    let whitening = lower_triangle(&DMatrix::from_diagonal(&(&stretch * SHARPNESS)));
+    let mut stretch = data.each_column(|scale| scale.clumping.powi([1, 0, 2][restart % 3]));
+    if restart % 2 == 1 {
+        let first = k_means(data, count, Entries::Diagonal, &stretch, LLOYD_ITERATIONS, rng)?;
+        stretch = variances_within(data, &first).map(|variance| variance.sqrt().recip());
+    }
+    let iterations = if restart % 4 == 2 { 0 } else { LLOYD_ITERATIONS };
+    k_means(data, count, entries, &stretch, iterations, rng)
+}
+
+/// Each column's variance about the clusters' means, with its floor added.
+pub(super) fn variances_within(data: &Data, clusters: &[Cluster]) -> DVector<f64> {
+    let scatter: DVector<f64> = clusters.iter().map(|cluster| cluster.scatter.diagonal()).sum();
+    scatter / data.total_weight() + data.each_column(|scale| scale.floor)
+}
+
+fn k_means(
+    data: &Data,
+    count: usize,
+    entries: Entries,
+    stretch: &DVector<f64>,
+    iterations: usize,
+    rng: &mut Pcg32,
+) -> Result<Vec<Cluster>> {
+    let whitening = lower_triangle(&DMatrix::from_diagonal(&(stretch * SHARPNESS)));
     let assign = |centres: &[DVector<f64>], entries| {
         let bell = |mean: &DVector<f64>| Bell {
             ln_peak: 0.0,
@@ -38,8 +61,7 @@ pub(super) fn partition(
         share_rows(data, &centres.iter().map(bell).collect::<Vec<_>>(), entries).each
     };
 
-    let mut centres = seeds(data, &stretch, count, rng)?;
-    let iterations = if restart % 4 == 3 { 0 } else { LLOYD_ITERATIONS };
+    let mut centres = seeds(data, stretch, count, rng)?;
     for _ in 0..iterations {
         let mut furthest = 0.0;
         for (cluster, centre) in assign(&centres, Entries::Diagonal).into_iter().zip(&mut centres) {

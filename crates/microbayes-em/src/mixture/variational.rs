@@ -180,8 +180,7 @@ impl LatentModel for VariationalMixture<'_> {
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Beliefs> {
         let clusters = start::partition(self.data, self.components, Entries::All, restart, rng)?;
         let prior = self.given_prior.clone().unwrap_or_else(|| {
-            let within: DVector<f64> = clusters.iter().map(|part| part.scatter.diagonal()).sum();
-            let variances = within / self.rows() + self.blur.diagonal();
+            let variances = start::variances_within(self.data, &clusters);
             Prior {
                 mean_rows: variances.min().min(1.0),
                 scatter: DMatrix::from_diagonal(&variances),

@@ -11,7 +11,10 @@ use crate::output::OutputFile;
 use crate::plot::{self, Ink, Mark, Panel, Point, Series};
 
 /// The most rows that are drawn as dots.
-const DOTS: usize = 1000;
+const DOTS: usize = 600;
+
+/// With more components than this, colours repeat and a legend would not fit.
+const LEGENDS: usize = 6;
 
 /// The most columns that get a histogram, and pairs of columns that get a scatter plot.
 const HISTOGRAMS: usize = 6;
@@ -63,10 +66,17 @@ fn scatter(rows: &Rows, fit: &MixtureFit, dots: &[Vec<&[f64]>], (x, y): (usize, 
         panel = panel.with(Mark::Dots(points), Ink::Model(index), "");
     }
     for (index, component) in fit.components.iter().enumerate() {
-        panel =
-            panel.with(Mark::Line(ellipse(component, x, y)), Ink::Model(index), &index.to_string());
+        panel = panel.with(
+            Mark::Line(ellipse(component, x, y)),
+            Ink::Model(index),
+            &legend(fit, index),
+        );
     }
     panel
+}
+
+fn legend(fit: &MixtureFit, index: usize) -> String {
+    if fit.components.len() <= LEGENDS { index.to_string() } else { String::new() }
 }
 
 fn ellipse(component: &Component, x: usize, y: usize) -> Vec<Point> {
@@ -96,20 +106,26 @@ fn histogram(rows: &Rows, fit: &MixtureFit, column: usize) -> Result<Panel> {
 
     // A state far narrower than a bar would flatten everything else.
     let top = 1.5 * bars.iter().fold(0.0, |top, bar| bar.2.max(top));
-    let mut panel = Panel::new("Readings, and each state's share", &rows.names[column], "density")
-        .with(Mark::Bars(bars), Ink::Guide, "")
-        .y_range(0.0, top);
+    let mut panel =
+        Panel::new("Readings, the mixture and its states", &rows.names[column], "density")
+            .with(Mark::Bars(bars), Ink::Guide, "")
+            .y_range(0.0, top);
+    let mut total: Vec<Point> =
+        (0..=4 * bins).map(|step| (low + width * step as f64 / 4.0, 0.0)).collect();
     for (index, Component { weight, mean, covariance }) in fit.components.iter().enumerate() {
         let sd = covariance[(column, column)].sqrt();
         let normal = Normal::new(mean[column], sd)?;
+        for (x, density) in &mut total {
+            *density = (*density + weight * normal.ln_density(*x).exp()).min(top);
+        }
         let places = (0..=CURVE_POINTS).map(|step| {
             mean[column] + sd * 8.0 * (f64::from(step) / f64::from(CURVE_POINTS) - 0.5)
         });
         let curve = places.map(|x| (x, (weight * normal.ln_density(x).exp()).min(top))).collect();
-        let legend = if rows.names.len() == 1 { index.to_string() } else { String::new() };
-        panel = panel.with(Mark::Line(curve), Ink::Model(index), &legend);
+        let label = if rows.names.len() == 1 { legend(fit, index) } else { String::new() };
+        panel = panel.with(Mark::Line(curve), Ink::Model(index), &label);
     }
-    Ok(panel)
+    Ok(panel.with(Mark::Line(total), Ink::Data, ""))
 }
 
 fn trace(fit: &MixtureFit) -> Panel {

@@ -1,5 +1,7 @@
 //! One iteration of a mixture with full covariances, and a whole evidence maximisation.
 
+mod defaults;
+
 use anyhow::{Result, ensure};
 use linfa::DatasetBase;
 use linfa::traits::Fit;
@@ -38,6 +40,7 @@ fn main() -> Result<()> {
     for (name, shape) in named.into_iter().chain(between) {
         workload(&format!("em/{name}"), Unit::Milliseconds, |run| gaussian(run, shape))?;
     }
+    workload("em/defaults", Unit::Rate("likelihood a row"), defaults::compare)?;
     for (name, shape) in named {
         workload(&format!("variational/{name}"), Unit::Milliseconds, |run| {
             variational(run, shape)
