@@ -16,7 +16,6 @@ use anyhow::Result;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Status {
     Done,
-    #[allow(dead_code, reason = "for diagnose")]
     CheckFailed,
 }
 

@@ -62,7 +62,7 @@ pub fn paragraph(text: &str) -> String {
 }
 
 /// Whether the reader of our output has gone, as `head` does once it has enough.
-pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
+pub fn is_closed_pipe(error: &anyhow::Error) -> bool {
     let mut causes = error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>());
     causes.any(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
 }

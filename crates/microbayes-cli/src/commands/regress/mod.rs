@@ -25,10 +25,8 @@ pub use self::fit::{Observer, Outcome, Watch};
 pub use self::report::Report;
 pub use self::score::OneStep;
 use self::settings::forgetting_in;
-#[allow(unused_imports, reason = "for export")]
-pub(super) use self::settings::rust_constants;
+pub use self::settings::rust_constants;
 use self::stored::Notes;
-#[allow(unused_imports, reason = "for export")]
 pub(super) use self::stored::{feature_names, inspect, load, merge};
 pub use self::twin::Rounding;
 use self::twin::Twin;

@@ -77,7 +77,7 @@ pub(super) fn forgetting_in<From: Real, To: Real>(forgetting: Forgetting<From>) 
 }
 
 /// The constants `PRIOR` and, if it forgets, `FORGETTING` that give firmware this very estimator.
-pub(crate) fn rust_constants<T: Real>(config: ConfigView<'_, T>) -> String {
+pub fn rust_constants<T: Real>(config: ConfigView<'_, T>) -> String {
     let float = format!("f{}", T::BITS);
     let is_diagonal = config.coupling.iter().all(|entry| entry.to_bits() == 0);
     let (constructor, arrays) = if is_diagonal {

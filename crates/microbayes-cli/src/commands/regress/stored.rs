@@ -50,7 +50,6 @@ pub(crate) fn load<T: Real>(saved: &Saved) -> Result<DynamicRegression<T>> {
 }
 
 /// The names of a saved regression's features, which are a user's text.
-#[allow(dead_code, reason = "for export")]
 pub(crate) fn feature_names(saved: &Saved) -> Result<Vec<String>> {
     Ok(Notes::of(saved)?.feature_names(saved.layout().size.into()))
 }
