@@ -56,7 +56,6 @@ models! {
     49 AdaptiveMetropolis "an adaptive Metropolis chain",
     50 Slice "a slice sampler",
     51 Gibbs "a Gibbs sampler",
-    52 Generator "a random generator",
     53 Summary "a summary of draws",
     54 Trace "a trace of draws",
     64 Mixture "a mixture",
