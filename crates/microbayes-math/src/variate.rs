@@ -36,6 +36,12 @@ fn tail_probability<T: Real, R: Rng + ?Sized>(rng: &mut R) -> (T, bool) {
     }
 }
 
+/// True with this `probability`, which is resolved down to 2⁻³¹ in `f32` and 2⁻⁶³ in `f64`.
+#[inline]
+pub fn happens<T: Real, R: Rng + ?Sized>(rng: &mut R, probability: T) -> bool {
+    T::TWO * tail_probability::<T, R>(rng).0 <= probability
+}
+
 /// Standard normal, by inversion: no table, no loop, and no logarithm in 85% of draws.
 ///
 /// It reaches 6.3 standard deviations in `f32`, and 9.1 in `f64`.
@@ -132,8 +138,7 @@ pub fn binomial<T: Real, R: Rng + ?Sized>(rng: &mut R, mut trials: u64, mut prob
             (trials, probability) = (rank - 1, probability / median);
         }
     }
-    (0..trials)
-        .fold(successes, |sum, _| sum.saturating_add(u64::from(uniform::<T, R>(rng) < probability)))
+    (0..trials).fold(successes, |sum, _| sum.saturating_add(happens(rng, probability).into()))
 }
 
 /// A Poisson count with this `mean`. It saturates at `u64::MAX`.

@@ -5,7 +5,7 @@ use crate::Real;
 
 /// From here on Stirling's series is exact to the float's precision.
 #[inline(always)]
-pub(super) fn series_start<T: Real>() -> T {
+fn series_start<T: Real>() -> T {
     T::of(if T::BITS == 32 { 4.0 } else { 10.0 })
 }
 
@@ -69,6 +69,41 @@ pub fn ln_gamma_ratio<T: Real>(mut a: T, b: T) -> T {
     }
     (a - T::HALF) * (b / a).ln_1p() + b * ((a + b).ln() - T::ONE) + stirling_error_step(a, b)
         - growth.ln_1p()
+}
+
+/// ln(Γ(a + ½) / (Γ(a) √a)), which is about -1/(8a) for large a.
+pub fn ln_gamma_half_step<T: Real>(a: T) -> T {
+    let (series, divisor) = half_step(a);
+    series - divisor.ln()
+}
+
+/// [`ln_gamma_half_step`] as `series - ln divisor`, for a caller that takes a logarithm anyway.
+#[inline(always)]
+pub(super) fn half_step<T: Real>(mut a: T) -> (T, T) {
+    let mut divisor = T::ONE;
+    if a < series_start() {
+        // Γ(a + 1) = aΓ(a) moves a up to the series.
+        let (start, mut above, mut below) = (a, a + T::HALF, T::ONE);
+        a += T::ONE;
+        for _ in 0..9 {
+            if !(a < series_start()) {
+                break;
+            }
+            above *= a + T::HALF;
+            below *= a;
+            a += T::ONE;
+        }
+        divisor = above / (below * (start * a).sqrt());
+    }
+    let u = T::ONE / a;
+    let s = u * u;
+    let series = if T::BITS == 32 || a > T::of(100.0) {
+        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336.)
+    } else {
+        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336., -31. / 18_432.,
+            691. / 180_224., -5461. / 425_984., 929_569. / 15_728_640.)
+    };
+    (u * series, divisor)
 }
 
 /// ln B(a, b) = ln Γ(a) + ln Γ(b) - ln Γ(a + b).

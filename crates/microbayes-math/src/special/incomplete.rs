@@ -32,6 +32,11 @@ impl<T: Real> Tails<T> {
         Self { lower, upper: T::ONE - lower }
     }
 
+    /// The logarithm of the lower tail, accurate also when that is near 1.
+    pub fn ln_lower(self) -> T {
+        if self.lower < T::HALF { self.lower.ln() } else { (-self.upper).ln_1p() }
+    }
+
     /// The tails of the mirror image.
     #[must_use]
     pub fn swapped(self) -> Self {

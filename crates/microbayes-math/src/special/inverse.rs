@@ -15,7 +15,7 @@ impl<T: Real> GammaIntegral<T> {
     pub fn quantile(self, tails: Tails<T>) -> T {
         let a = self.shape;
         // P(a, x) < xᵃ / Γ(a + 1), closely so for small x.
-        let floor = ((ln_lower(tails) + (a + T::ONE).ln_gamma()) / a).exp();
+        let floor = ((tails.ln_lower() + (a + T::ONE).ln_gamma()) / a).exp();
         let guess = a * cube_root_guess(normal_score(tails), a, T::INFINITY);
         solve(tails, guess.greater(floor), a, &|x| self.tail(x))
     }
@@ -27,8 +27,8 @@ impl<T: Real> BetaIntegral<T> {
         let Self { a, b, .. } = self;
         // Each tail is below a power of the odds, closely so far out.
         let ln_beta = ln_beta(a, b);
-        let floor = ((ln_lower(tails) + a.ln() + ln_beta) / a).exp();
-        let ceiling = (-(ln_lower(tails.swapped()) + b.ln() + ln_beta) / b).exp();
+        let floor = ((tails.ln_lower() + a.ln() + ln_beta) / a).exp();
+        let ceiling = (-(tails.swapped().ln_lower() + b.ln() + ln_beta) / b).exp();
         let guess = a / b * cube_root_guess(normal_score(tails), a, b);
         self.refine_odds(tails, guess.greater(floor).lesser(ceiling))
     }
@@ -38,10 +38,6 @@ impl<T: Real> BetaIntegral<T> {
             self.tail(odds / (T::ONE + odds), T::ONE / (T::ONE + odds))
         })
     }
-}
-
-fn ln_lower<T: Real>(tails: Tails<T>) -> T {
-    if tails.lower < T::HALF { tails.lower.ln() } else { (-tails.upper).ln_1p() }
 }
 
 fn normal_score<T: Real>(tails: Tails<T>) -> T {

@@ -26,6 +26,19 @@ pub fn ln_quotient<T: Real>(a: T, b: T) -> T {
     if quotient >= T::MIN_POSITIVE && quotient <= T::MAX { quotient.ln() } else { a.ln() - b.ln() }
 }
 
+/// The logarithm of a product of positive factors: one logarithm, unless the product leaves the
+/// float's range.
+#[inline(always)]
+pub fn ln_product<T: Real>(factors: impl Iterator<Item = T> + Clone) -> T {
+    let (product, least) = factors.clone().fold((T::ONE, T::ONE), |(product, least), factor| {
+        (product * factor, least.lesser(product * factor))
+    });
+    if least >= T::MIN_POSITIVE && product <= T::MAX {
+        return product.ln();
+    }
+    factors.fold(T::ZERO, |sum, factor| sum + factor.ln())
+}
+
 /// k ln(k / m) + m - k, for a count k and its expected value m (Loader 2000).
 ///
 /// The caller gives `excess` = m - k, which it often knows better than the subtraction would.

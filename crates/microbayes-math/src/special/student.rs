@@ -1,36 +1,14 @@
 //! Student's t distribution, at location 0 and scale 1. Infinite degrees of freedom are allowed.
 
-use super::gamma::series_start;
+use super::gamma::half_step;
 use super::{BetaIntegral, LN_SQRT_TAU, Tails, normal_cdf, normal_quantile};
 use crate::Real;
 
-/// The log density at 0, less ln `scale`: ln Γ(a + ½) - ln Γ(a) - ln(`scale` √(2πa)), with a = ν/2.
+/// The log density at the centre, for a t with this `scale`.
 #[inline(always)]
-fn ln_peak<T: Real>(dof: T, mut scale: T) -> T {
-    let mut a = T::HALF * dof;
-    if a < series_start() {
-        // Γ(a + 1) = aΓ(a) moves a up to the series, and the factors join the one logarithm.
-        let (start, mut above, mut below) = (a, a + T::HALF, T::ONE);
-        a += T::ONE;
-        for _ in 0..9 {
-            if !(a < series_start()) {
-                break;
-            }
-            above *= a + T::HALF;
-            below *= a;
-            a += T::ONE;
-        }
-        scale *= above / (below * (start * a).sqrt());
-    }
-    let u = T::ONE / a;
-    let s = u * u;
-    let series = if T::BITS == 32 || a > T::of(100.0) {
-        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336.)
-    } else {
-        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336., -31. / 18_432.,
-            691. / 180_224., -5461. / 425_984., 929_569. / 15_728_640.)
-    };
-    u * series - T::of(LN_SQRT_TAU) - scale.ln()
+pub fn student_ln_peak<T: Real>(scale: T, dof: T) -> T {
+    let (series, divisor) = half_step(T::HALF * dof);
+    series - T::of(LN_SQRT_TAU) - (scale * divisor).ln()
 }
 
 /// The log density at `deviation` from the centre, for a t with this `scale`.
@@ -45,7 +23,7 @@ pub fn student_ln_density<T: Real>(deviation: T, scale: T, dof: T) -> T {
     } else {
         (dof + T::ONE) * (T::TWO * (deviation.abs().ln() - scale.ln()) - dof.ln())
     };
-    ln_peak(dof, scale) - T::HALF * decay
+    student_ln_peak(scale, dof) - T::HALF * decay
 }
 
 /// Beyond this many degrees of freedom no float tells a t from a normal.
@@ -60,7 +38,7 @@ fn is_power_law<T: Real>(t: T, dof: T) -> bool {
 
 /// The c in that power law, c (|t| / √ν)^-ν, as a logarithm.
 fn ln_power_law<T: Real>(dof: T) -> T {
-    ln_peak(dof, dof.sqrt())
+    student_ln_peak(dof.sqrt(), dof)
 }
 
 /// The probability of at most `t`. Accurate in the lower tail.

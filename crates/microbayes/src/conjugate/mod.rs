@@ -1,1 +1,54 @@
-//! Models whose posterior has a closed form.
+//! A level, a spread, a fault rate or an event rate, with exact error bars.
+//!
+//! For these models a few running sums hold all that the readings have to say, so the posterior has
+//! a closed form (the prior is *conjugate*). Each is a [`Model`], and the prior that it is given
+//! chooses which:
+//!
+//! | To learn | Prior | A reading is |
+//! |---|---|---|
+//! | a level and its noise | [`NormalPrior`] | `T` |
+//! | a level, with known noise | [`NormalMeanPrior`] | `T` |
+//! | the noise about a known level | [`NormalVariancePrior`] | `T` |
+//! | a vector and its covariance | [`MultivariatePrior`] | `[T; D]` |
+//! | a vector, with known covariance | [`MultivariateMeanPrior`] | `[T; D]` |
+//! | a probability | [`BernoulliPrior`] | `bool`, or [`Trials`] |
+//! | the probabilities of categories | [`CategoricalPrior`] | `usize`, or counts as `&[u32]` |
+//! | a rate, from counts | [`PoissonPrior`] | `u32`, or [`Events`] |
+//! | a rate, from lifetimes | [`ExponentialPrior`] | `T`, or [`Censored`] |
+//!
+//! [`Comparison`] weighs several models against each other.
+
+mod bernoulli;
+mod categorical;
+mod comparison;
+mod exponential;
+mod family;
+mod model;
+mod multivariate;
+mod multivariate_mean;
+mod normal;
+mod normal_mean;
+mod normal_variance;
+mod poisson;
+mod rate;
+#[cfg(feature = "serde")]
+mod saving;
+mod scatter;
+mod sums;
+
+pub use bernoulli::{BernoulliModel, BernoulliPrior, Trials};
+pub use categorical::{CategoricalModel, CategoricalPrior};
+pub use comparison::{Averaged, Comparison};
+pub use exponential::{Censored, ExponentialModel, ExponentialPrior};
+pub use family::{Fade, Family, Likelihood, Statistics};
+pub use model::Model;
+pub use multivariate::{MultivariateModel, MultivariatePrior};
+pub use multivariate_mean::{MultivariateMeanModel, MultivariateMeanPrior};
+pub use normal::{NormalModel, NormalPrior};
+pub use normal_mean::{NormalMeanModel, NormalMeanPrior};
+pub use normal_variance::{NormalVarianceModel, NormalVariancePrior};
+pub use poisson::{EventSums, Events, PoissonModel, PoissonPrior};
+#[cfg(feature = "serde")]
+pub use saving::{Fields, Saved};
+pub use scatter::Scatter;
+pub use sums::{Counts, Sums};

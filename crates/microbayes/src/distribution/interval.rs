@@ -1,6 +1,6 @@
 //! Credible intervals.
 
-use super::check;
+use super::{Tails, check};
 use crate::{Real, Result};
 
 /// The values from `lower` to `upper`, both included.
@@ -30,18 +30,34 @@ impl<T: Real> Interval<T> {
     /// less than the spacing of floats at the centre.
     #[inline]
     pub(super) fn around(centre: T, reach: T) -> Self {
-        let reach = reach * (T::ONE + margin());
+        let reach = reach * (T::ONE + T::of(16.0) * T::EPSILON);
         Self { lower: (centre - reach).next_down(), upper: (centre + reach).next_up() }
     }
-}
 
-/// The relative error that an interval allows for in a quantile.
-fn margin<T: Real>() -> T {
-    T::of(16.0) * T::EPSILON
+    /// The central interval of a positive quantity that has this `inverse`, moved outward.
+    pub(super) fn positive(probability: T, inverse: impl Fn(Tails<T>) -> T) -> Result<Self> {
+        let [lower, upper] = central_tails(probability)?.map(inverse);
+        let slack = T::of(4.0) * T::EPSILON;
+        Ok(Self {
+            lower: lower.lesser(T::MAX) * (T::ONE - slack),
+            upper: upper.greater(T::MIN_POSITIVE) * (T::ONE + slack),
+        })
+    }
 }
 
 /// What a central interval that holds `probability` leaves on each side.
 #[inline]
 pub(super) fn tail_outside<T: Real>(probability: T) -> Result<T> {
     Ok(T::HALF * (T::ONE - check::probability(probability)?))
+}
+
+/// The tails at the two ends of that interval.
+pub(crate) fn central_tails<T: Real>(probability: T) -> Result<[Tails<T>; 2]> {
+    let tails = Tails::from_lower(tail_outside(probability)?);
+    Ok([tails, tails.swapped()])
+}
+
+/// The tails at a quantile.
+pub(crate) fn quantile_tails<T: Real>(probability: T) -> Result<Tails<T>> {
+    check::probability(probability).map(Tails::from_lower)
 }

@@ -14,16 +14,49 @@
 //! # Ok::<(), microbayes::Error>(())
 //! ```
 
+mod bernoulli;
+mod beta;
+mod binomial;
+pub(crate) mod categorical;
 pub(crate) mod check;
+mod dirichlet;
+pub(crate) mod entries;
+mod exponential;
+mod factor;
+mod gamma;
 mod interval;
+mod inverse_gamma;
+pub(crate) mod multinomial;
+mod multivariate;
 mod normal;
+mod normal_inverse_gamma;
+mod poisson;
+pub(crate) mod search;
 mod student;
+mod wishart;
 
+pub use bernoulli::Bernoulli;
+pub use beta::Beta;
+pub use binomial::{BetaBinomial, Binomial};
+pub use categorical::Categorical;
+pub use dirichlet::Dirichlet;
+pub use exponential::{Exponential, Lomax};
+pub(crate) use factor::Factor;
+pub use gamma::Gamma;
 pub use interval::Interval;
+pub(crate) use interval::{central_tails, quantile_tails};
+pub use inverse_gamma::{InverseChi, InverseGamma};
+use microbayes_math::Compensated;
 pub use microbayes_math::special::Tails;
+pub use multinomial::{DirichletMultinomial, Multinomial};
+pub use multivariate::{MultivariateNormal, MultivariateT};
 pub use normal::Normal;
+pub use normal_inverse_gamma::{MeanAndVariance, NormalInverseGamma};
+pub use poisson::{NegativeBinomial, Poisson};
 use rand_core::Rng;
+pub use search::Ordinal;
 pub use student::StudentT;
+pub use wishart::{InverseWishart, MeanAndCovariance, NormalInverseWishart};
 
 use crate::{Real, Result};
 
@@ -63,7 +96,7 @@ pub trait Quantiles<T: Real>: Density<T> {
     fn tails(&self, value: Self::Value) -> Tails<T>;
 
     /// The smallest value whose [`cdf`](Self::cdf) reaches `probability`. It is infinite where
-    /// that lies beyond the float's range.
+    /// that lies beyond the float's range; a count beyond `u32` is an overflow.
     ///
     /// # Errors
     /// [`OutOfRange`](crate::Error::OutOfRange) unless `probability` is above 0 and below 1.
@@ -86,6 +119,28 @@ pub trait Quantiles<T: Real>: Density<T> {
     }
 }
 
+impl<T: Real, D: Density<T> + ?Sized> Density<T> for &D {
+    type Value = D::Value;
+
+    fn ln_density(&self, value: D::Value) -> T {
+        (**self).ln_density(value)
+    }
+}
+
+impl<T: Real, D: Quantiles<T> + ?Sized> Quantiles<T> for &D {
+    fn tails(&self, value: D::Value) -> Tails<T> {
+        (**self).tails(value)
+    }
+
+    fn quantile(&self, probability: T) -> Result<D::Value> {
+        (**self).quantile(probability)
+    }
+
+    fn interval(&self, probability: T) -> Result<Interval<D::Value>> {
+        (**self).interval(probability)
+    }
+}
+
 /// The tails at `score` of a distribution that is symmetric about zero.
 fn symmetric_tails<T: Real>(score: T, cdf: impl FnOnce(T) -> T) -> Tails<T> {
     let tails = Tails::from_lower(cdf(-score.abs()));
@@ -95,4 +150,21 @@ fn symmetric_tails<T: Real>(score: T, cdf: impl FnOnce(T) -> T) -> Tails<T> {
 /// A draw that overflowed becomes the largest float of its sign.
 fn within_range<T: Real>(draw: T) -> T {
     draw.lesser(T::MAX).greater(-T::MAX)
+}
+
+/// A positive draw that left the float's range comes back to its edge.
+fn within_positive_range<T: Real>(draw: T) -> T {
+    draw.lesser(T::MAX).greater(T::MIN_POSITIVE)
+}
+
+/// The log density at 0 of one that goes as `height` × x^(`shape` - 1) there.
+fn ln_density_at_zero<T: Real>(shape: T, height: T) -> T {
+    if shape == T::ONE { height.ln() } else { (T::ONE - shape) * T::INFINITY }
+}
+
+/// The sum of finite `terms`, in order and with compensation.
+pub(crate) fn total<T: Real>(terms: impl IntoIterator<Item = T>) -> T {
+    let mut sum = Compensated::ZERO;
+    terms.into_iter().for_each(|term| sum.add(term));
+    sum.value()
 }

@@ -33,6 +33,12 @@ impl<T: Real> StudentT<T> {
         Ok(Self { location, scale: check::positive(scale, "the scale")?, dof })
     }
 
+    /// [`new`](Self::new), for values that are known to pass.
+    #[inline(always)]
+    pub(crate) fn unchecked(location: T, scale: T, dof: T) -> Self {
+        Self { location, scale, dof }
+    }
+
     /// The centre: the median and the mode, and the mean if there is one.
     pub fn location(&self) -> T {
         self.location

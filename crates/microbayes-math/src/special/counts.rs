@@ -1,0 +1,75 @@
+//! Log probabilities of counts, arranged so that huge counts do not cancel.
+
+use super::{LN_SQRT_TAU, deviance, ln_quotient, stirling_error};
+use crate::Real;
+
+/// The counts below this have their log factorial in a table.
+pub const SMALL_COUNT: u32 = 64;
+
+#[rustfmt::skip]
+const LN_FACTORIALS: [f64; SMALL_COUNT as usize] = [
+    0.0, 0.0, core::f64::consts::LN_2, 1.791_759_469_228_055,
+    3.178_053_830_347_945_8, 4.787_491_742_782_046, 6.579_251_212_010_101, 8.525_161_361_065_415,
+    10.604_602_902_745_25, 12.801_827_480_081_469, 15.104_412_573_075_516, 17.502_307_845_873_887,
+    19.987_214_495_661_885, 22.552_163_853_123_425, 25.191_221_182_738_68, 27.899_271_383_840_89,
+    30.671_860_106_080_672, 33.505_073_450_136_89, 36.395_445_208_033_05, 39.339_884_187_199_495,
+    42.335_616_460_753_485, 45.380_138_898_476_91, 48.471_181_351_835_23, 51.606_675_567_764_38,
+    54.784_729_398_112_32, 58.003_605_222_980_52, 61.261_701_761_002, 64.557_538_627_006_34,
+    67.889_743_137_181_54, 71.257_038_967_168_01, 74.658_236_348_830_16, 78.092_223_553_315_3,
+    81.557_959_456_115_04, 85.054_467_017_581_52, 88.580_827_542_197_68, 92.136_175_603_687_1,
+    95.719_694_542_143_2, 99.330_612_454_787_43, 102.968_198_614_513_81, 106.631_760_260_643_46,
+    110.320_639_714_757_39, 114.034_211_781_461_7, 117.771_881_399_745_07, 121.533_081_515_438_64,
+    125.317_271_149_356_9, 129.123_933_639_127_22, 132.952_575_035_616_32, 136.802_722_637_326_35,
+    140.673_923_648_234_25, 144.565_743_946_344_9, 148.477_766_951_773_02, 152.409_592_584_497_35,
+    156.360_836_303_078_8, 160.331_128_216_630_9, 164.320_112_263_195_17, 168.327_445_448_427_65,
+    172.352_797_139_162_8, 176.395_848_406_997_35, 180.456_291_417_543_78, 184.533_828_861_449_48,
+    188.628_173_423_671_6, 192.739_047_287_844_9, 196.866_181_672_89, 201.009_316_399_281_52,
+];
+
+/// The same as the bits of `f32`s, so that a chip need not convert them.
+const LN_FACTORIALS_32: [u32; SMALL_COUNT as usize] = {
+    let mut table = [0; SMALL_COUNT as usize];
+    let mut count = 0;
+    while count < table.len() {
+        table[count] = (LN_FACTORIALS[count] as f32).to_bits();
+        count += 1;
+    }
+    table
+};
+
+/// ln k!, for a count below [`SMALL_COUNT`].
+#[inline(always)]
+pub fn small_ln_factorial<T: Real>(count: u32) -> Option<T> {
+    if T::BITS == 32 {
+        LN_FACTORIALS_32.get(count as usize).map(|&bits| T::from_bits(bits.into()))
+    } else {
+        LN_FACTORIALS.get(count as usize).map(|&value| T::of(value))
+    }
+}
+
+/// ln k! - k ln k + k: what is left of a log factorial once a [`deviance`] has its large terms.
+pub fn factorial_remainder<T: Real>(count: T) -> T {
+    if count == T::ZERO {
+        return T::ZERO;
+    }
+    T::HALF * count.ln() + T::of(LN_SQRT_TAU) + stirling_error(count)
+}
+
+/// The log probability of `count` under a Poisson distribution with this `mean`.
+pub fn poisson_ln_probability<T: Real>(count: T, mean: T) -> T {
+    -deviance(count, mean, mean - count) - factorial_remainder(count)
+}
+
+/// ln(prior density / posterior density) of a rate, at its posterior mean.
+///
+/// The prior is Gamma(`shape`, `rate`), and the posterior adds `count` to the shape and `exposure`
+/// to the rate. By Bayes' rule, this plus the log likelihood at that mean is the log evidence, and
+/// neither part is much larger than their sum.
+pub fn ln_occam_factor<T: Real>(shape: T, rate: T, count: T, exposure: T) -> T {
+    let (old, new) = (rate / (rate + exposure), exposure / (rate + exposure));
+    let total = shape + count;
+    stirling_error(total)
+        - stirling_error(shape)
+        - T::HALF * ln_quotient(total, shape)
+        - deviance(shape, total * old, count * old - shape * new)
+}

@@ -1,0 +1,126 @@
+//! What a kind of model must supply. [`Model`](super::Model) builds everything else on it.
+
+use core::fmt::Debug;
+
+use microbayes_math::Compensated;
+
+use crate::{Real, Result};
+
+/// The running sums of a model: all that changes as it learns.
+pub trait Statistics<T: Real>: Copy + Debug + PartialEq {
+    /// The sums of no readings.
+    const EMPTY: Self;
+
+    /// The sums of the readings of both.
+    ///
+    /// # Errors
+    /// [`Overflow`](crate::Error::Overflow).
+    fn merged(&self, other: &Self) -> Result<Self>;
+}
+
+/// A kind of conjugate model. The type that implements it is the prior.
+///
+/// The prior is kept apart from the [`State`](Self::State), so that many states can share it. Each
+/// method but [`check`](Self::check) assumes a prior that has passed that check. They fail as the
+/// methods of [`Model`](super::Model) with the same names do.
+#[expect(clippy::missing_errors_doc, reason = "stated once above")]
+pub trait Family: Copy + Debug + PartialEq {
+    /// `f32` or `f64`.
+    type Real: Real;
+    /// The running sums.
+    type State: Statistics<Self::Real>;
+    /// The values that the model learns.
+    type Parameters;
+    /// The distribution of the parameters.
+    type Posterior;
+    /// The distribution of the next reading, with the parameters integrated out.
+    type Predictive;
+    /// The distribution of the next reading, at given parameters.
+    type PlugIn;
+
+    /// The state before any reading.
+    const EMPTY: Self::State = Self::State::EMPTY;
+
+    /// Refuses a prior with impossible values.
+    fn check(&self) -> Result<()>;
+
+    /// Whether the prior is a distribution, rather than flat.
+    fn is_proper(&self) -> bool;
+
+    /// Forgets a share of what the readings have taught. The prior must be proper.
+    fn fade(&self, state: &mut Self::State, fade: Fade<Self::Real>) -> Result<()>;
+
+    /// What is known of the parameters.
+    fn posterior(&self, state: &Self::State) -> Result<Self::Posterior>;
+
+    /// What is expected of the next reading.
+    fn predictive(&self, state: &Self::State) -> Result<Self::Predictive>;
+
+    /// The most probable parameters.
+    fn map(&self, state: &Self::State) -> Result<Self::Parameters>;
+
+    /// What would be expected of the next reading if the most probable parameters were certain.
+    fn plug_in(&self, state: &Self::State) -> Result<Self::PlugIn>;
+
+    /// The log density of the readings. The prior must be proper, and the state never faded.
+    fn ln_evidence(&self, state: &Self::State) -> Result<Self::Real>;
+
+    /// The posterior, as a prior.
+    fn next_prior(&self, state: &Self::State) -> Result<Self>;
+}
+
+/// A family that can learn from readings of type `R`.
+///
+/// Each method fails for a reading that is not finite or not possible, and then changes nothing.
+#[expect(clippy::missing_errors_doc, reason = "stated once above")]
+pub trait Likelihood<R: Copy>: Family {
+    /// Adds a reading that counts `weight` times. The weight must be finite, and zero or more.
+    fn update_weighted(
+        &self,
+        state: &mut Self::State,
+        reading: R,
+        weight: Self::Real,
+    ) -> Result<()>;
+
+    /// The log of the reading's predictive density or probability.
+    fn ln_predictive(&self, state: &Self::State, reading: R) -> Result<Self::Real>;
+
+    /// Adds a reading.
+    #[inline(always)]
+    fn update(&self, state: &mut Self::State, reading: R) -> Result<()> {
+        self.update_weighted(state, reading, Self::Real::ONE)
+    }
+
+    /// Refuses a reading that no state could take.
+    #[inline]
+    fn check_reading(&self, reading: R) -> Result<()> {
+        self.update(&mut { Self::EMPTY }, reading)
+    }
+}
+
+/// The shares of what is known that are lost and kept. Only the smaller has all its digits.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Fade<T> {
+    /// 1 - λ.
+    pub lost: T,
+    /// λ.
+    pub kept: T,
+}
+
+impl<T: Real> Fade<T> {
+    /// The fade of `steps` readings that each lose the share `rate`.
+    pub fn over(steps: u32, rate: T) -> Self {
+        let ln_kept = T::from_u32(steps) * (-rate).ln_1p();
+        Self { lost: -ln_kept.exp_m1(), kept: ln_kept.exp() }
+    }
+
+    /// Scales a sum by λ. A small loss is subtracted, because λ itself would round it.
+    #[inline(always)]
+    pub(super) fn apply(self, sum: &mut Compensated<T>) {
+        if self.lost < T::HALF {
+            sum.add(-self.lost * sum.high);
+        } else {
+            *sum = Compensated::new(self.kept * sum.high);
+        }
+    }
+}

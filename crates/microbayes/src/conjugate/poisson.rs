@@ -1,0 +1,238 @@
+//! A rate, from counts of events.
+
+use microbayes_math::Compensated;
+use microbayes_math::special::{
+    SMALL_COUNT, deviance, ln_occam_factor, poisson_ln_probability, small_ln_factorial,
+};
+
+use super::rate::RatePrior;
+use super::sums::merged;
+use super::{Fade, Family, Likelihood, Model, Statistics, Sums};
+use crate::distribution::{Density, Gamma, Moments, NegativeBinomial, Poisson, check};
+use crate::{Real, Result};
+
+/// Learns a rate from counts. See [`PoissonPrior`].
+pub type PoissonModel<T> = Model<PoissonPrior<T>>;
+
+/// A count with its own exposure. A plain `u32` has an exposure of 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Events<T> {
+    /// How many events there were.
+    pub count: u32,
+    /// The time, distance or volume that they were counted over. Above zero.
+    pub exposure: T,
+}
+
+/// A gamma prior on the rate of events that come at random.
+///
+/// With the prior Gamma(a, b), after k events in a total exposure t the posterior is
+/// Gamma(a + k, b + t). The next count is negative binomial (Gelman et al., *Bayesian Data
+/// Analysis*, section 2.6).
+///
+/// ```
+/// use microbayes::conjugate::{Events, Model, PoissonPrior};
+/// use microbayes::prelude::*;
+///
+/// // The background is about 0.4 clicks a second, a guess that is worth 10 seconds.
+/// let mut geiger = Model::new(PoissonPrior::about(0.4_f32, 10.0))?;
+/// geiger.observe(1)?;
+/// geiger.observe(Events { count: 25, exposure: 49.0 })?;
+/// assert_eq!(geiger.posterior()?.mean(), 0.5);
+///
+/// let alarm_above = geiger.predictive_over(60.0)?.quantile(0.9999)?;
+/// assert_eq!(alarm_above, 65);
+/// # Ok::<(), microbayes::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct PoissonPrior<T>(pub(super) RatePrior<T>);
+
+impl<T: Real> PoissonPrior<T> {
+    /// About this `rate`, worth watching for this `exposure`.
+    pub const fn about(rate: T, exposure: T) -> Self {
+        Self(RatePrior::new(rate, T::ONE, exposure))
+    }
+
+    /// Worth this many `events` in this `exposure`: a gamma with that shape and rate.
+    pub const fn new(events: T, exposure: T) -> Self {
+        Self(RatePrior::new(events, exposure, T::ONE))
+    }
+
+    /// The density is ∝ 1/√rate. It gives an interval from the first reading, even with no event.
+    pub const fn jeffreys() -> Self {
+        Self::new(T::HALF, T::ZERO)
+    }
+
+    /// Worth nothing. The mean is the events over the exposure, once there has been an event.
+    pub const fn reference() -> Self {
+        Self::new(T::ZERO, T::ZERO)
+    }
+
+    /// The events that the prior is worth, and their exposure.
+    pub fn shape_and_rate(&self) -> [T; 2] {
+        [self.0.get().events, self.0.get().exposure]
+    }
+}
+
+impl<T: Real> PoissonModel<T> {
+    /// What is expected of the count over this `exposure`.
+    ///
+    /// # Errors
+    /// As [`posterior`](Self::posterior), and unless `exposure` is above zero.
+    pub fn predictive_over(&self, exposure: T) -> Result<NegativeBinomial<T>> {
+        NegativeBinomial::new(self.posterior()?, exposure)
+    }
+}
+
+/// The events and exposure so far, and what the evidence needs beside them.
+///
+/// That is Σ ln k!, but for large counts it would swamp the evidence. So the sum that is kept is
+/// the whole log likelihood, at a rate near that of the readings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EventSums<T> {
+    pub(super) seen: Sums<T, 2>,
+    pub(super) ln_likelihood: Compensated<T>,
+    pub(super) rate: T,
+    pub(super) ln_rate: T,
+}
+
+impl<T: Real> EventSums<T> {
+    /// The log likelihood at another rate.
+    fn ln_likelihood_at(&self, rate: T) -> Compensated<T> {
+        let [events, exposure] = self.seen.values();
+        let misfit = |rate: T| deviance(events, rate * exposure, rate * exposure - events);
+        let mut sum = self.ln_likelihood;
+        sum.merge(Compensated::new(misfit(self.rate) - misfit(rate)));
+        sum
+    }
+
+    /// The sums `seen` of these readings and more, given the others' log likelihood at any rate.
+    fn joined(&self, seen: Sums<T, 2>, others: impl FnOnce(T) -> Compensated<T>) -> Result<Self> {
+        let [events, exposure] = seen.values();
+        if exposure == T::ZERO {
+            return Ok(*self);
+        }
+        let rate = check::normal((events + T::HALF) / exposure)?;
+        let ln_likelihood = merged(self.ln_likelihood_at(rate), others(rate))?;
+        Ok(Self { seen, ln_likelihood, rate, ln_rate: rate.ln() })
+    }
+
+    #[inline(never)]
+    fn add(&mut self, Events { count, exposure }: Events<T>, weight: T) -> Result<()> {
+        let (count, mut seen) = (T::from_u32(count), self.seen);
+        seen.add([
+            weight * count,
+            weight * check::moderate(check::positive(exposure, "the exposure")?, "the exposure")?,
+        ])?;
+        *self = self.joined(seen, |rate| {
+            Compensated::new(weight * poisson_ln_probability(count, rate * exposure))
+        })?;
+        Ok(())
+    }
+}
+
+impl<T: Real> Statistics<T> for EventSums<T> {
+    const EMPTY: Self = Self {
+        seen: Sums::EMPTY,
+        ln_likelihood: Compensated::ZERO,
+        rate: T::ONE,
+        ln_rate: T::ZERO,
+    };
+
+    fn merged(&self, other: &Self) -> Result<Self> {
+        self.joined(self.seen.merged(&other.seen)?, |rate| other.ln_likelihood_at(rate))
+    }
+}
+
+impl<T: Real> Family for PoissonPrior<T> {
+    type Real = T;
+    type State = EventSums<T>;
+    type Parameters = T;
+    type Posterior = Gamma<T>;
+    type Predictive = NegativeBinomial<T>;
+    type PlugIn = Poisson<T>;
+
+    fn check(&self) -> Result<()> {
+        self.0.check()
+    }
+
+    fn is_proper(&self) -> bool {
+        self.0.get().is_proper()
+    }
+
+    fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
+        state.seen.fade(fade);
+        fade.apply(&mut state.ln_likelihood);
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn posterior(&self, state: &Self::State) -> Result<Gamma<T>> {
+        self.0.get().posterior(state.seen.values())
+    }
+
+    /// The count over an exposure of 1.
+    #[inline(always)]
+    fn predictive(&self, state: &Self::State) -> Result<Self::Predictive> {
+        NegativeBinomial::new(self.posterior(state)?, T::ONE)
+    }
+
+    fn map(&self, state: &Self::State) -> Result<T> {
+        Ok(self.posterior(state)?.mode())
+    }
+
+    fn plug_in(&self, state: &Self::State) -> Result<Poisson<T>> {
+        Poisson::new(self.map(state)?)
+    }
+
+    fn ln_evidence(&self, state: &Self::State) -> Result<T> {
+        let (prior, [events, exposure]) = (self.0.get(), state.seen.values());
+        Ok(state.ln_likelihood_at(self.posterior(state)?.mean()).value()
+            + ln_occam_factor(prior.events, prior.exposure, events, exposure))
+    }
+
+    fn next_prior(&self, state: &Self::State) -> Result<Self> {
+        self.0.after(state.seen.values()).map(Self)
+    }
+}
+
+impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
+    #[inline(always)]
+    fn update(&self, state: &mut Self::State, count: u32) -> Result<()> {
+        // Small counts at a small rate have no large terms, and need no logarithm.
+        match small_ln_factorial::<T>(count) {
+            Some(ln_factorial) if state.rate < T::from_u32(SMALL_COUNT) => {
+                let ([events, exposure], count) = (&mut state.seen.0, T::from_u32(count));
+                events.add(count);
+                exposure.add(T::ONE);
+                state.ln_likelihood.add(count * state.ln_rate - state.rate - ln_factorial);
+                Ok(())
+            }
+            _ => self.update_weighted(state, count, T::ONE),
+        }
+    }
+
+    fn update_weighted(&self, state: &mut Self::State, count: u32, weight: T) -> Result<()> {
+        state.add(Events { count, exposure: T::ONE }, weight)
+    }
+
+    #[inline(always)]
+    fn ln_predictive(&self, state: &Self::State, count: u32) -> Result<T> {
+        Ok(self.predictive(state)?.ln_density(count))
+    }
+
+    fn check_reading(&self, _: u32) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl<T: Real> Likelihood<Events<T>> for PoissonPrior<T> {
+    fn update_weighted(&self, state: &mut Self::State, events: Events<T>, weight: T) -> Result<()> {
+        state.add(events, weight)
+    }
+
+    fn ln_predictive(&self, state: &Self::State, events: Events<T>) -> Result<T> {
+        Ok(NegativeBinomial::new(self.posterior(state)?, events.exposure)?.ln_density(events.count))
+    }
+}

@@ -1,0 +1,305 @@
+//! The state of the normal models: the readings' weight, mean and sums of squares about the mean.
+//!
+//! This is Welford's recurrence. In plain `f32` it stalls once a step, which shrinks as 1/n, falls
+//! below the spacing of floats at the mean. So every sum is compensated, and the mean has a third
+//! float, which carries it to about 2⁴⁸ readings.
+
+use core::array;
+
+use microbayes_math::Compensated;
+use microbayes_math::packed::{Array, Triangle, row, row_mut};
+
+use super::sums::merged;
+use super::{Fade, Statistics};
+use crate::distribution::check;
+use crate::distribution::entries::{at, set};
+use crate::{Error, Real, Result, Size, Supported};
+
+/// The weight, mean and scatter of readings with `D` entries.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scatter<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(super) weight: Compensated<T>,
+    /// The mean, rounded; what that leaves out; and what that leaves out.
+    pub(super) mean: [[T; D]; 3],
+    /// Σ w (x - mean)(x - mean)ᵀ, rounded; and what that leaves out.
+    pub(super) squares: [Triangle<T, D>; 2],
+    /// How far forgetting has drawn the prior's mean after the estimate.
+    pub(super) drift: [Compensated<T>; D],
+}
+
+/// The prior's mean and the readings' mean, each worth its weight, made one.
+pub(super) struct Pooled<T, const D: usize> {
+    pub(super) mean: [T; D],
+    pub(super) weight: T,
+    /// The prior's mean less the readings'.
+    pub(super) gap: [T; D],
+    /// The weight with which `gap` adds to the sums of squares.
+    pub(super) gap_weight: T,
+    /// The readings' share of `weight`.
+    pub(super) share: T,
+}
+
+impl<T: Real, const D: usize> Scatter<T, D>
+where
+    Size<D>: Supported,
+{
+    #[inline(always)]
+    pub(super) fn weight(&self) -> T {
+        self.weight.value()
+    }
+
+    /// Entry (i, j) of the sums of squares, for j ≤ i.
+    #[inline(always)]
+    pub(super) fn square(&self, i: usize, j: usize) -> T {
+        at(row(self.squares[0].as_ref(), i), j)
+    }
+
+    /// `point` less the mean.
+    #[inline(always)]
+    fn deviation(&self, point: [T; D]) -> [T; D] {
+        array::from_fn(|i| at(&point, i) - at(&self.mean[0], i) - at(&self.mean[1], i))
+    }
+
+    /// Adds one reading.
+    #[inline(always)]
+    pub(super) fn add(&mut self, reading: [T; D]) -> Result<()> {
+        let (step, squares) = self.after(self.deviation(reading), T::ONE);
+        // A reading that is not finite, or too large, shows in the squares. So does the first one.
+        if !(self.weight() >= T::ONE && is_finite::<T, D>(&squares[0])) {
+            return self.add_weighted(reading, T::ONE);
+        }
+        self.weight.add(T::ONE);
+        self.squares = squares;
+        self.shift(step);
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn add_weighted(&mut self, reading: [T; D], weight: T) -> Result<()> {
+        let mut single = Self::EMPTY;
+        (single.weight.high, single.mean[0]) = (weight, checked(reading)?);
+        *self = Self { drift: self.drift, ..self.merged(&single)? };
+        Ok(())
+    }
+
+    /// The mean's step, and the new squares, once `weight` is added at `deviation` from the mean.
+    #[inline(always)]
+    fn after(&self, deviation: [T; D], weight: T) -> ([T; D], [Triangle<T, D>; 2]) {
+        let mut total = self.weight;
+        total.add(weight);
+        let gain = weight / total.high;
+        let step = deviation.map(|entry| entry * gain);
+        let mut squares = self.squares;
+        add_outer(&mut squares, step.map(|entry| entry * self.weight()), deviation);
+        (step, squares)
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, step: [T; D]) {
+        let [high, middle, low] = &mut self.mean;
+        for (((high, middle), low), step) in high.iter_mut().zip(middle).zip(low).zip(step) {
+            let mut rest = Compensated { high: *middle, low: *low };
+            rest.add(step);
+            let moved = *high + rest.high;
+            (*high, *middle, *low) = (moved, rest.high - (moved - *high), rest.low);
+        }
+    }
+
+    /// The prior's mean where forgetting has left it, and that less the readings' mean.
+    #[inline(always)]
+    pub(super) fn anchor(&self, prior_mean: [T; D]) -> ([T; D], [T; D]) {
+        let (mut anchor, mut low) = (prior_mean, [T::ZERO; D]);
+        for ((anchor, low), drift) in anchor.iter_mut().zip(&mut low).zip(self.drift) {
+            (*anchor, *low) = (*anchor + drift.high, drift.low);
+        }
+        let gap = self.deviation(anchor);
+        (
+            array::from_fn(|i| at(&anchor, i) + at(&low, i)),
+            array::from_fn(|i| at(&gap, i) + at(&low, i)),
+        )
+    }
+
+    /// The readings' mean plus `offset`.
+    #[inline(always)]
+    pub(super) fn beside_mean(&self, offset: [T; D]) -> [T; D] {
+        array::from_fn(|i| at(&self.mean[0], i) + (at(&self.mean[1], i) + at(&offset, i)))
+    }
+
+    /// Pools the readings with a prior mean that is worth `prior_weight` of them.
+    #[inline(always)]
+    pub(super) fn pooled(&self, prior_mean: [T; D], prior_weight: T) -> Result<Pooled<T, D>> {
+        let weight = check::known(prior_weight + self.weight(), "the mean")?;
+        let per_weight = T::ONE / weight;
+        let (share, prior_share) = (self.weight() * per_weight, prior_weight * per_weight);
+        let (anchor, gap) = self.anchor(prior_mean);
+        // Starting from the heavier side keeps its digits.
+        let mean = if share < T::HALF {
+            array::from_fn(|i| at(&anchor, i) - share * at(&gap, i))
+        } else {
+            self.beside_mean(gap.map(|entry| prior_share * entry))
+        };
+        Ok(Pooled { mean, weight, gap, gap_weight: prior_weight * share, share })
+    }
+
+    /// Forgets so that the posterior's precision fades to the prior's and its mean stays put.
+    ///
+    /// That is the same as fading the readings, and moving the prior's mean the share that is lost
+    /// of the way to the posterior's. `pull` is the whole way.
+    #[inline(always)]
+    pub(super) fn fade(&mut self, fade: Fade<T>, pull: [T; D]) {
+        fade.apply(&mut self.weight);
+        let [high, low] = &mut self.squares;
+        for (high, low) in high.as_mut().iter_mut().zip(low.as_mut()) {
+            let mut sum = Compensated { high: *high, low: *low };
+            fade.apply(&mut sum);
+            (*high, *low) = (sum.high, sum.low);
+        }
+        for (drift, pull) in self.drift.iter_mut().zip(pull) {
+            drift.add(fade.lost * pull);
+        }
+    }
+
+    /// [`fade`](Self::fade), for a prior mean that is worth `prior_weight` readings.
+    #[inline(always)]
+    pub(super) fn fade_pooled(
+        &mut self,
+        fade: Fade<T>,
+        prior_mean: [T; D],
+        prior_weight: T,
+    ) -> Result<()> {
+        let Pooled { gap, share, .. } = self.pooled(prior_mean, prior_weight)?;
+        let pull = gap.map(|entry| -share * entry);
+        let mut next = *self;
+        next.fade(fade, pull);
+        // The squares take over what the move removes from the gap's part in them.
+        let weight = prior_weight * fade.kept * fade.lost;
+        add_outer(&mut next.squares, pull.map(|entry| weight * entry), pull);
+        if !is_finite::<T, D>(&next.squares[0]) {
+            return Err(Error::Overflow);
+        }
+        *self = next;
+        Ok(())
+    }
+
+    /// Whether entry `i` is so small that a difference between readings could square to nothing.
+    pub(super) fn is_too_small(&self, i: usize) -> bool {
+        let mean = at(&self.mean[0], i);
+        (mean != T::ZERO || self.square(i, i) > T::ZERO)
+            && (mean * T::EPSILON).squared() < T::MIN_POSITIVE
+            && self.square(i, i) < T::MIN_POSITIVE * self.weight()
+    }
+}
+
+impl<T: Real, const D: usize> Statistics<T> for Scatter<T, D>
+where
+    Size<D>: Supported,
+{
+    const EMPTY: Self = Self {
+        weight: Compensated::ZERO,
+        mean: [[T::ZERO; D]; 3],
+        squares: [Triangle::<T, D>::ZEROS; 2],
+        drift: [Compensated::ZERO; D],
+    };
+
+    fn merged(&self, other: &Self) -> Result<Self> {
+        let (heavy, light) =
+            if self.weight() < other.weight() { (other, self) } else { (self, other) };
+        if light.weight() == T::ZERO {
+            return Ok(*heavy);
+        }
+        let mut gap = heavy.deviation(light.mean[0]);
+        gap.iter_mut().zip(light.mean[1]).for_each(|(gap, rest)| *gap += rest);
+        let (step, squares) = heavy.after(gap, light.weight());
+        let mut both = Self { weight: merged(heavy.weight, light.weight)?, squares, ..*heavy };
+        both.shift(step);
+        let [high, low] = &mut both.squares;
+        for (index, (high, low)) in high.as_mut().iter_mut().zip(low.as_mut()).enumerate() {
+            let [other_high, other_low] =
+                light.squares.each_ref().map(|part| at(part.as_ref(), index));
+            let other = Compensated { high: other_high, low: other_low };
+            Compensated { high: *high, low: *low } =
+                merged(Compensated { high: *high, low: *low }, other)?;
+        }
+        if is_finite::<T, D>(&both.squares[0]) { Ok(both) } else { Err(Error::Overflow) }
+    }
+}
+
+/// A reading that is finite, with entries whose squares the float can hold.
+#[inline(always)]
+pub(super) fn checked<T: Real, const D: usize>(reading: [T; D]) -> Result<[T; D]> {
+    reading.iter().try_for_each(|&entry| check::moderate(entry, "the reading").map(drop))?;
+    Ok(reading)
+}
+
+/// Adds abᵀ to a compensated triangle.
+#[inline(always)]
+fn add_outer<T: Real, const D: usize>([high, low]: &mut [Triangle<T, D>; 2], a: [T; D], b: [T; D])
+where
+    Size<D>: Supported,
+{
+    let mut products = Triangle::<T, D>::ZEROS;
+    for (i, a) in a.into_iter().enumerate() {
+        for (j, b) in b.into_iter().enumerate().take(i + 1) {
+            set(row_mut(products.as_mut(), i), j, a * b);
+        }
+    }
+    for ((high, low), &product) in high.as_mut().iter_mut().zip(low.as_mut()).zip(products.as_ref())
+    {
+        let mut sum = Compensated { high: *high, low: *low };
+        sum.add(product);
+        (*high, *low) = (sum.high, sum.low);
+    }
+}
+
+/// Whether sums of squares are finite. Their trace bounds them all.
+#[inline(always)]
+fn is_finite<T: Real, const D: usize>(squares: &Triangle<T, D>) -> bool
+where
+    Size<D>: Supported,
+{
+    (0..D).map(|i| at(row(squares.as_ref(), i), i)).reduce(T::add).is_some_and(|sum| sum <= T::MAX)
+}
+
+/// Implements `Likelihood` for a family whose state is a [`Scatter`], of scalars or of vectors.
+/// A blanket implementation would overlap with those of the other families.
+macro_rules! learns_by_scatter {
+    ($family:ident<T>) => {
+        impl<T: Real> super::Likelihood<T> for $family<T> {
+            learns_by_scatter!(@methods T, |reading| [reading]);
+        }
+    };
+    ($family:ident<T, D>) => {
+        impl<T: Real, const D: usize> super::Likelihood<[T; D]> for $family<T, D>
+        where
+            Size<D>: Supported,
+        {
+            learns_by_scatter!(@methods [T; D], |reading| reading);
+        }
+    };
+    (@methods $type:ty, |$reading:ident| $entries:expr) => {
+        #[inline(always)]
+        fn update(&self, state: &mut Self::State, $reading: $type) -> Result<()> {
+            state.add($entries)
+        }
+
+        fn update_weighted(&self, state: &mut Self::State, $reading: $type, by: T) -> Result<()> {
+            state.add_weighted($entries, by)
+        }
+
+        #[inline(always)]
+        fn ln_predictive(&self, state: &Self::State, $reading: $type) -> Result<T> {
+            self.check_reading($reading)?;
+            Ok(crate::distribution::Density::ln_density(&self.predictive(state)?, $reading))
+        }
+
+        #[inline(always)]
+        fn check_reading(&self, $reading: $type) -> Result<()> {
+            super::scatter::checked($entries).map(drop)
+        }
+    };
+}
+
+pub(super) use learns_by_scatter;

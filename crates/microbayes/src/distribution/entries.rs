@@ -1,0 +1,45 @@
+//! Entries of arrays, reached with no panic path. The indices are in range by construction.
+
+use nalgebra::{ArrayStorage, SMatrix, SVector};
+
+use crate::Real;
+
+/// `values[index]`.
+#[inline(always)]
+pub(crate) fn at<T: Real>(values: &[T], index: usize) -> T {
+    values.get(index).copied().unwrap_or(T::ZERO)
+}
+
+/// `values[index] = value`.
+#[inline(always)]
+pub(crate) fn set<T>(values: &mut [T], index: usize, value: T) {
+    if let Some(place) = values.get_mut(index) {
+        *place = value;
+    }
+}
+
+/// `matrix[i][j]`.
+#[inline(always)]
+pub(crate) fn entry<T: Real, const D: usize>(matrix: &[[T; D]; D], i: usize, j: usize) -> T {
+    matrix.get(i).map_or(T::ZERO, |entries| at(entries, j))
+}
+
+/// Σ ccᵀ over the columns.
+pub(super) fn outer_products<T: Real, const D: usize>(columns: &[[T; D]; D]) -> [[T; D]; D] {
+    symmetric(|i, j| {
+        columns.iter().fold(T::ZERO, |sum, column| sum + at(column, i) * at(column, j))
+    })
+}
+
+/// The symmetric matrix that has `entry(i, j)` for j ≤ i.
+pub(crate) fn symmetric<T, const D: usize>(entry: impl Fn(usize, usize) -> T) -> [[T; D]; D] {
+    core::array::from_fn(|i| core::array::from_fn(|j| entry(i.max(j), i.min(j))))
+}
+
+pub(super) fn vector<T, const D: usize>(entries: [T; D]) -> SVector<T, D> {
+    SVector::from_array_storage(ArrayStorage([entries]))
+}
+
+pub(super) fn matrix<T, const D: usize>(symmetric: [[T; D]; D]) -> SMatrix<T, D, D> {
+    SMatrix::from_array_storage(ArrayStorage(symmetric))
+}
