@@ -97,18 +97,12 @@ impl Factor {
     /// 1. Nothing is added then.
     #[inline]
     pub fn observe(&mut self, features: &[f64], reading: f64) -> Result<()> {
-        let is_finite = features.iter().fold(reading.is_finite(), |all, x| all & x.is_finite());
-        let is_whole = features.len() == self.features();
-        if !(is_finite && is_whole && self.rows > 0)
-            || (self.intercept == Intercept::First && features[0] != 1.0)
-        {
+        let is_usual = self.rows > 0
+            && features.len() == self.features()
+            && (self.intercept == Intercept::None || features.first() == Some(&1.0));
+        if !(is_usual && self.place(features, reading)) {
             self.admit(features, reading)?;
         }
-        let (columns, _) = self.block.as_chunks_mut::<BLOCK_ROWS>();
-        for ((column, origin), x) in columns.iter_mut().zip(&self.origin).zip(features) {
-            column[self.filled] = x - origin;
-        }
-        columns[features.len()][self.filled] = reading - self.origin[features.len()];
         self.rows += 1;
         self.filled += 1;
         if self.filled == BLOCK_ROWS {
@@ -117,7 +111,21 @@ impl Factor {
         Ok(())
     }
 
-    /// Names what is wrong with a row, or else takes it for the first.
+    /// Writes a row after the last that counts, and tells whether its sum is finite.
+    #[inline(always)]
+    fn place(&mut self, features: &[f64], reading: f64) -> bool {
+        let (columns, _) = self.block.as_chunks_mut::<BLOCK_ROWS>();
+        let (filled, last) = (self.filled, features.len());
+        let mut sum = reading - self.origin[last];
+        columns[last][filled] = sum;
+        for ((column, origin), x) in columns.iter_mut().zip(&self.origin).zip(features) {
+            column[filled] = x - origin;
+            sum += column[filled];
+        }
+        sum.is_finite()
+    }
+
+    /// Names what is wrong with a row, or else places it. The first row sets the origin.
     #[cold]
     fn admit(&mut self, features: &[f64], reading: f64) -> Result<()> {
         require(features.len() == self.features(), "each row", "as long as there are features")?;
@@ -127,8 +135,11 @@ impl Factor {
         }
         if self.intercept == Intercept::First {
             require(row[0] == 1.0, "the intercept's feature", "1")?;
-            self.origin[1..].copy_from_slice(&row[1..]);
+            if self.rows == 0 {
+                self.origin[1..].copy_from_slice(&row[1..]);
+            }
         }
+        self.place(features, reading);
         Ok(())
     }
 
