@@ -5,7 +5,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use microbayes::snapshot::{self, Decoder, FRAME_BYTES, Frame, Layout, Model, Snapshot};
 use microbayes_io::Source;
 use serde::Serialize;
@@ -51,6 +51,9 @@ impl Saved {
         // In a dump of flash, what follows may be blank, other data or another snapshot.
         let notes = match Frame::open(frame.rest) {
             Ok(next) => next.notes().ok().map(<[u8]>::to_vec),
+            Err(snapshot::Error::NotASnapshot) if is_damaged_notes(frame.rest) => {
+                bail!("{name}: the notes after the estimator are damaged")
+            }
             Err(snapshot::Error::Erased | snapshot::Error::NotASnapshot) => None,
             Err(_) if frame.rest.is_empty() => None,
             Err(cause) => return Err(cause).context(format!("{name}, after the estimator")),
@@ -105,6 +108,15 @@ impl Saved {
         let notes = self.notes.as_deref().map(serde_json::from_slice).transpose();
         notes.with_context(|| format!("{}: its notes are not those of this command", self.name))
     }
+}
+
+/// Whether `bytes` would be sound notes but for the magic bytes with which they start.
+fn is_damaged_notes(bytes: &[u8]) -> bool {
+    const MAGIC_BYTES: usize = 4;
+    let mut buffer = [0; FRAME_BYTES];
+    let Ok(empty) = snapshot::save_notes(&[], &mut buffer) else { return false };
+    let mended = [&empty[..MAGIC_BYTES], bytes.get(MAGIC_BYTES..).unwrap_or_default()].concat();
+    Frame::open(&mended).is_ok_and(|frame| frame.notes().is_ok())
 }
 
 /// The snapshot of an estimator.

@@ -25,8 +25,8 @@ fn to_place(value: f64, last: i32) -> String {
         "-".to_owned()
     } else if value.is_infinite() {
         value.to_string()
-    } else if !value.is_normal() || first < last - 1 {
-        "0".to_owned()
+    } else if !value.is_normal() || value.abs() <= 0.5 * 10.0_f64.powi(last) {
+        format!("{:.*}", if (-6..0).contains(&last) { -last as usize } else { 0 }, 0.0)
     } else if first < -4 || last > 4 {
         format!("{value:.*e}", (first - last).max(0) as usize)
     } else {
@@ -44,7 +44,10 @@ mod tests {
         assert_eq!(to_precision_of(8.574_782e-7, 3.1e-10), "8.57478e-7");
         assert_eq!(to_precision_of(-1234.56, 250.0), "-1235");
         assert_eq!(to_precision_of(3.2e15, 4e13), "3.2000e15");
-        assert_eq!(to_precision_of(1e-9, 2.0), "0");
+        assert_eq!(
+            [1e-9, -0.002, 0.007].map(|x| to_precision_of(x, 2.0)),
+            ["0.00", "0.00", "0.01"]
+        );
         assert_eq!(to_precision_of(1.0, 1e-30), "1.00000000000000");
         assert_eq!(to_precision_of(2.5, f64::NAN), "2.500000");
         assert_eq!(significant(0.012_345, 3), "0.0123");

@@ -98,3 +98,16 @@ fn as_text(text: &str) -> String {
         text.to_owned()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::as_text;
+
+    #[test]
+    fn a_formula_is_made_text_and_a_number_is_left_alone() {
+        for formula in ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", "-inf"] {
+            assert_eq!(as_text(formula), format!("'{formula}"));
+        }
+        assert_eq!(["-3.5", "idle"].map(as_text), ["-3.5", "idle"]);
+    }
+}

@@ -9,6 +9,8 @@ use super::{Mark, Panel};
 pub(super) struct Axis {
     lower: f64,
     upper: f64,
+    /// A power of ten near the span. plotters works in these, since it takes a tiny span for none.
+    unit: f64,
 }
 
 impl Axis {
@@ -54,20 +56,23 @@ impl Axis {
             0.0 => margin * size,
             span => (margin * span).max(NARROWEST * size),
         };
-        Self { lower: lower - padding, upper: upper + padding }
+        let (lower, upper) = (lower - padding, upper + padding);
+        Self { lower, upper, unit: 10.0_f64.powf((upper - lower).log10().floor()) }
     }
 
+    /// The span, as plotters is to see it.
     pub(super) fn range(self) -> Range<f64> {
-        self.lower..self.upper
+        self.place(self.lower)..self.place(self.upper)
     }
 
-    pub(super) fn clamp(self, value: f64) -> f64 {
-        value.clamp(self.lower, self.upper)
+    /// Where in the [`range`](Self::range) a value is drawn.
+    pub(super) fn place(self, value: f64) -> f64 {
+        value.clamp(self.lower, self.upper) / self.unit
     }
 
-    /// A tick's value, with just the digits that tell it from its neighbours.
-    pub(super) fn label(self, value: f64) -> String {
-        let last_place = (self.upper - self.lower).log10().floor() - 2.0;
+    /// The value at a tick, with just the digits that tell it from its neighbours.
+    pub(super) fn label(self, place: f64) -> String {
+        let (value, last_place) = (place * self.unit, self.unit.log10().round() - 2.0);
         let digits = value.abs().log10().floor() - last_place;
         if digits < 0.0 {
             return "0".to_owned();

@@ -84,7 +84,7 @@ fn draw_panel(area: &Area<'_>, panel: &Panel) -> Result<()> {
         .axis_desc_style((FONT, 15))
         .draw()?;
     for layer in &panel.layers {
-        draw_layer(chart.plotting_area(), layer, y)?;
+        draw_layer(chart.plotting_area(), layer, x, y)?;
     }
 
     // The legend shares the title's line, where it hides no data.
@@ -98,13 +98,10 @@ fn draw_panel(area: &Area<'_>, panel: &Panel) -> Result<()> {
     Ok(())
 }
 
-fn draw_layer(plane: &Plane<'_>, layer: &Layer, y: Axis) -> Result<()> {
+fn draw_layer(plane: &Plane<'_>, layer: &Layer, x: Axis, y: Axis) -> Result<()> {
     let colour = colour(layer);
-    let shown =
-        |(at, value): Point| (at.is_finite() && !value.is_nan()).then(|| (at, y.clamp(value)));
-    let stroke = |from: Point, to: Point| match (shown(from), shown(to)) {
-        (Some(from), Some(to)) => plane.draw(&PathElement::new([from, to], colour)),
-        _ => Ok(()),
+    let shown = |(at, value): Point| {
+        (at.is_finite() && !value.is_nan()).then(|| (x.place(at), y.place(value)))
     };
     match &layer.mark {
         Mark::Line(points) => {
@@ -126,7 +123,14 @@ fn draw_layer(plane: &Plane<'_>, layer: &Layer, y: Axis) -> Result<()> {
             // A stroke of no length would not show.
             let least = (y.range().end - y.range().start) / 300.0;
             for &(at, lower, upper) in spans {
-                stroke((at, lower - least), (at, upper + least))?;
+                if let (Some((at, lower)), Some((_, upper))) =
+                    (shown((at, lower)), shown((at, upper)))
+                {
+                    plane.draw(&PathElement::new(
+                        [(at, lower - least), (at, upper + least)],
+                        colour,
+                    ))?;
+                }
             }
         }
         Mark::Bars(bars) => {
@@ -138,10 +142,11 @@ fn draw_layer(plane: &Plane<'_>, layer: &Layer, y: Axis) -> Result<()> {
         }
         Mark::Rules(places) => {
             let mut pixels = std::collections::HashSet::new();
-            let is_new =
-                |&&at: &&f64| pixels.insert(plane.map_coordinate(&(at, y.range().start)).0);
-            for &at in places.iter().filter(is_new) {
-                stroke((at, f64::NEG_INFINITY), (at, f64::INFINITY))?;
+            for at in places.iter().filter(|at| at.is_finite()).map(|&at| x.place(at)) {
+                let ends = [(at, y.range().start), (at, y.range().end)];
+                if pixels.insert(plane.map_coordinate(&ends[0]).0) {
+                    plane.draw(&PathElement::new(ends, colour))?;
+                }
             }
         }
     }

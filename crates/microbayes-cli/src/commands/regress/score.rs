@@ -87,6 +87,10 @@ fn advice(verdict: Verdict, forgets: bool) -> Option<&'static str> {
             "The intervals did not hold: they are too narrow. Try --forget 0.99 for drift, a \
              higher --degree for a curve, or --gate 4 for glitches; and check any --noise-sd."
         }
+        Verdict::TooWide if forgets => {
+            "The intervals are wider than they need be. Try a longer memory (a higher --forget), or \
+             --gate 4 if glitches have inflated the noise; and check any --noise-sd."
+        }
         Verdict::TooWide => {
             "The intervals are wider than they need be. Glitches may have inflated the noise (try \
              --gate 4), the noise may have fallen (try --forget), or --noise-sd may be too large."
