@@ -226,9 +226,17 @@ use libm::sqrtf;
 #[expect(unsafe_code, reason = "a single instruction")]
 #[inline(always)]
 fn sqrtf(mut value: f32) -> f32 {
-    // SAFETY: every hard-float Arm target has this instruction, and it touches only its register.
+    // Stable Rust has no float operands on single-precision FPUs, so the value goes by way of s0.
+    // SAFETY: every hard-float Arm target has these instructions, and s0 is declared as clobbered.
     unsafe {
-        core::arch::asm!("vsqrt.f32 {0}, {0}", inout(sreg) value, options(pure, nomem, nostack));
+        core::arch::asm!(
+            "vmov s0, {0}",
+            "vsqrt.f32 s0, s0",
+            "vmov {0}, s0",
+            inout(reg) value,
+            out("s0") _,
+            options(pure, nomem, nostack, preserves_flags),
+        );
     }
     value
 }

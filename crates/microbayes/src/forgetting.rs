@@ -9,7 +9,6 @@ use crate::{Error, Real, Result};
 /// forgetting needs a proper prior.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Forgetting<T> {
     /// Every reading counts for good.
     #[default]

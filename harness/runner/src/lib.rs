@@ -1,0 +1,20 @@
+//! Builds firmware, runs it under QEMU, decodes its defmt frames, and compares it with the host.
+#![allow(clippy::missing_errors_doc, reason = "any error ends the task, with its cause")]
+
+mod board;
+pub mod costs;
+pub mod cross_check;
+pub mod demo;
+pub mod firmware;
+pub mod no_panic;
+pub mod process;
+pub mod qemu;
+mod record;
+pub mod replay;
+pub mod setup;
+mod sources;
+mod sysroot;
+
+pub use board::{BOARDS, Board};
+pub use record::{Number, Record, Value};
+pub use sources::{Sources, root};

@@ -1,0 +1,94 @@
+//! Installs the programs that the tasks need, and says so.
+
+use std::io::{IsTerminal, stdin};
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::{Board, process, sysroot};
+
+/// A program, and the package that has it under each package manager.
+#[derive(Clone, Copy, Debug)]
+pub struct Tool {
+    /// The program that must be on the `PATH`.
+    pub program: &'static str,
+    /// For apt, dnf, pacman, brew and winget, in that order. Spaces part several packages.
+    pub packages: [&'static str; 5],
+}
+
+const INSTALLERS: [(&str, &str); 5] = [
+    ("apt-get", "apt-get install --yes --no-install-recommends"),
+    ("dnf", "sudo dnf install"),
+    ("pacman", "sudo pacman -S"),
+    ("brew", "brew install"),
+    ("winget", "winget install"),
+];
+
+/// Makes sure of the emulators and the Rust targets for these boards.
+pub fn boards(boards: &[Board]) -> Result<()> {
+    let emulator = |board: &Board| {
+        let (apt, other) = if board.is_arm() {
+            ("qemu-system-arm", "qemu-system-arm")
+        } else {
+            ("qemu-system-misc", "qemu-system-riscv")
+        };
+        let packages = [apt, other, other, "qemu", "SoftwareFreedomConservancy.QEMU"];
+        Tool { program: board.emulator(), packages }
+    };
+    tools(&boards.iter().map(emulator).collect::<Vec<_>>())?;
+    boards.iter().try_for_each(|board| sysroot::provide(board.target))
+}
+
+/// Makes sure of rustfmt and clippy.
+pub fn linters() -> Result<()> {
+    for (task, component) in [("fmt", "rustfmt"), ("clippy", "clippy")] {
+        let is_there = || process::read(process::cargo(task).arg("--version")).is_ok();
+        if !is_there() {
+            sysroot::try_rustup(&["component", "add", component]);
+            ensure!(is_there(), "{component} is missing. Run: rustup component add {component}");
+        }
+    }
+    Ok(())
+}
+
+/// Installs those of these tools that are missing, with apt, or says how to.
+pub fn tools(tools: &[Tool]) -> Result<()> {
+    let missing = || tools.iter().filter(|tool| which::which(tool.program).is_err());
+    let Some(first) = missing().next() else { return Ok(()) };
+    let Some(manager) = INSTALLERS.iter().position(|(name, _)| which::which(name).is_ok()) else {
+        bail!("{} is missing: install it with your system's package manager", first.program);
+    };
+    let mut packages: Vec<_> = missing().map(|tool| tool.packages[manager]).collect();
+    packages.sort_unstable();
+    packages.dedup();
+    let (name, installer) = INSTALLERS[manager];
+    let install = format!("{installer} {}", packages.join(" "));
+    ensure!(name == "apt-get", "{} is missing. Run: {install}", first.program);
+
+    let is_root = process::read(Command::new("id").arg("-u"))?.trim() == "0";
+    let by_hand = format!("sudo apt-get update && sudo {install}");
+    ensure!(is_root || is_allowed(&by_hand)?, "{} is missing. Run: {by_hand}", first.program);
+    eprintln!("Installing with apt: {}", packages.join(" "));
+    let apt = |words: &str| {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        command.arg("DEBIAN_FRONTEND=noninteractive").args(words.split(' '));
+        process::run(&mut command)
+    };
+    // One source that cannot be reached fails the update, though the packages may be in another.
+    if let Err(error) = apt("apt-get update") {
+        eprintln!("{error}; trying the lists that there are");
+    }
+    apt(&install)?;
+    ensure!(missing().next().is_none(), "{} is still not on the PATH", first.program);
+    Ok(())
+}
+
+fn is_allowed(command: &str) -> Result<bool> {
+    if !stdin().is_terminal() {
+        return Ok(false);
+    }
+    eprint!("This needs: {command}\nRun it? [y/N] ");
+    let mut answer = String::new();
+    stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}

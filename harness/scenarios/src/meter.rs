@@ -1,0 +1,131 @@
+//! Measures an operation's instructions and stack on a board.
+
+use core::hint::black_box;
+
+use crate::Report;
+
+/// What a board can measure.
+#[derive(Clone, Copy)]
+pub struct Instruments {
+    /// Starts the clock from zero.
+    pub start: fn(),
+    /// The clock's ticks since then.
+    pub stop: fn() -> u32,
+    /// Runs 1,000 instructions.
+    pub thousand_nops: fn(),
+    /// Paints this many bytes of the free stack.
+    pub paint: fn(usize),
+    /// How many of that many bytes have been used since.
+    pub used: fn(usize) -> usize,
+}
+
+/// An operation to measure.
+#[derive(Clone, Copy, Debug)]
+pub struct Operation {
+    /// Its name in the cost table.
+    pub name: &'static str,
+    /// The size of the state that it changes.
+    pub state_bytes: usize,
+    /// Calls that count toward the dearest, but not toward the mean.
+    pub warm_up: u32,
+    /// Calls over which the mean is taken.
+    pub runs: u32,
+}
+
+/// What was measured.
+#[derive(Clone, Copy, Debug)]
+pub struct Cost {
+    /// What was called.
+    pub operation: Operation,
+    /// The instructions of all its runs together, call and return included.
+    pub instructions: u64,
+    /// The instructions of its dearest call.
+    pub dearest: u64,
+    /// The most stack that a call used.
+    pub stack_bytes: usize,
+    /// The address of its function, from which the runner finds its flash.
+    pub address: usize,
+}
+
+/// Measures operations.
+pub struct Meter<'a> {
+    instruments: Instruments,
+    sink: &'a dyn Fn(Cost),
+    report: Report<'a>,
+}
+
+/// The stack that preparing an input may use. It is painted again before each call.
+const SHALLOW: usize = 768;
+const DEEP: usize = 12 * 1024;
+const CALL_AND_RETURN: u64 = 2;
+
+impl<'a> Meter<'a> {
+    /// A meter that hands each cost to `sink`, and a sampler's draws to `report`.
+    pub fn new(instruments: Instruments, sink: &'a dyn Fn(Cost), report: Report<'a>) -> Self {
+        Self { instruments, sink, report }
+    }
+
+    /// Calls `call` on `state` again and again, never inlined, with `input(0)`, `input(1)`, ...
+    pub fn measure<S, I, O>(
+        &mut self,
+        operation: Operation,
+        state: &mut S,
+        input: impl FnMut(u32) -> I,
+        call: fn(&mut S, &I) -> O,
+    ) {
+        self.measure_draws(operation, state, input, call, |_, _, _| ());
+    }
+
+    /// As [`measure`](Self::measure), and after each run `draw` may give [`Report::draw`] a draw.
+    /// The runner then adds the effective sample size per million instructions.
+    #[inline(never)]
+    pub fn measure_draws<S, I, O>(
+        &mut self,
+        operation: Operation,
+        state: &mut S,
+        mut input: impl FnMut(u32) -> I,
+        call: fn(&mut S, &I) -> O,
+        mut draw: impl FnMut(&S, &O, &mut Report),
+    ) {
+        let Instruments { paint, used, thousand_nops, .. } = self.instruments;
+        paint(SHALLOW);
+        let (idle, ()) = self.time(&mut (), &(), |(), ()| ());
+        let own_stack = used(SHALLOW);
+        let (busy, ()) = self.time(&mut (), &thousand_nops, |(), nops| (0..8).for_each(|_| nops()));
+        let per_8000 = u64::from(busy - idle);
+        // The eight calls, returns and branches are a few instructions beside the 8,000.
+        let instructions = |ticks: u64| (ticks * 8020 + per_8000 / 2) / per_8000;
+
+        let (mut total, mut dearest, mut stack) = (0, 0, 0);
+        paint(DEEP);
+        for index in 0..operation.warm_up + operation.runs {
+            let input = input(index);
+            paint(SHALLOW);
+            let (ticks, output) = self.time(state, &input, call);
+            stack = used(SHALLOW).max(stack);
+            let ticks = u64::from(ticks.saturating_sub(idle));
+            dearest = ticks.max(dearest);
+            if index >= operation.warm_up {
+                total += ticks;
+                draw(state, &output, &mut self.report);
+            }
+        }
+        let deep = used(DEEP);
+        (self.sink)(Cost {
+            operation,
+            instructions: instructions(total) + CALL_AND_RETURN * u64::from(operation.runs),
+            dearest: instructions(dearest) + CALL_AND_RETURN,
+            stack_bytes: if deep > SHALLOW { deep } else { stack }.saturating_sub(own_stack),
+            address: call as usize,
+        });
+    }
+
+    #[inline(never)]
+    fn time<S, I, O>(&self, state: &mut S, input: &I, call: fn(&mut S, &I) -> O) -> (u32, O) {
+        let Instruments { start, stop, .. } = self.instruments;
+        let (state, input, call) = black_box((state, input, call));
+        start();
+        let output = call(state, input);
+        (stop(), output)
+    }
+}

@@ -1,0 +1,144 @@
+//! The project's tasks. Each sets up what it needs.
+
+mod test_all;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow, ensure};
+use clap::Parser;
+use runner::costs::table::Table;
+use runner::cross_check::{self, CrossCheck};
+use runner::{BOARDS, Board, Sources, costs, no_panic, process};
+
+/// The project's tasks. Each sets up what it needs, and says what it installs.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Learn from the shipped CO2 log on an emulated Cortex-M4F, and compare with the host
+    Demo,
+    /// Run every check
+    TestAll,
+    /// Run scenarios on the host and the boards, and compare every value bit for bit
+    CrossCheck {
+        #[command(flatten)]
+        choice: Choice,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run `microbayes regress` on a board beside the host, and compare every result
+    Replay {
+        /// The board
+        #[arg(long, default_value = "cortex-m4f")]
+        board: Board,
+        #[command(flatten)]
+        regress: Box<microbayes_cli::regress::Args>,
+    },
+    /// Measure instructions, state, stack and flash on the boards
+    Costs {
+        #[command(flatten)]
+        choice: Choice,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Replace the table in docs/costs.md, to which test-all holds the costs
+        #[arg(long, conflicts_with_all = ["board", "files"])]
+        write: bool,
+    },
+    /// Show at link time that no operation of the core can panic or allocate
+    NoPanic(Choice),
+    /// Write the draws that a scenario makes on a board, for `microbayes diagnose`
+    Draws {
+        /// A scenario's name, or the path of one of your own
+        scenario: PathBuf,
+        /// The board
+        #[arg(long, default_value = "cortex-m4f")]
+        board: Board,
+        /// The float
+        #[arg(long, default_value = "f32", value_parser = cross_check::FLOATS)]
+        precision: String,
+        /// The file to write
+        #[arg(long, value_name = "FILE.csv")]
+        out: PathBuf,
+    },
+    /// Run the tests that take too long for test-all, such as 10⁸ updates in f32
+    Soak,
+}
+
+#[derive(clap::Args)]
+struct Choice {
+    /// Only these files of harness/scenarios, by name; or paths of files of your own
+    files: Vec<PathBuf>,
+    /// Only this board; may be repeated
+    #[arg(long)]
+    board: Vec<Board>,
+}
+
+impl Choice {
+    fn boards<'a>(&'a self, default: &'a [Board]) -> &'a [Board] {
+        if self.board.is_empty() { default } else { &self.board }
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Task::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) if microbayes_cli::output::is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
+        Task::Demo => runner::demo::run(),
+        Task::TestAll => test_all::run(),
+        Task::CrossCheck { choice, json } => {
+            let check = CrossCheck::new(Sources::chosen("checks", &choice.files)?)?;
+            let comparisons = check.on(choice.boards(&BOARDS))?;
+            print(json, &comparisons, || Ok(cross_check::table(&comparisons)))?;
+            cross_check::require_same(&comparisons)
+        }
+        Task::Replay { board, regress } => {
+            let replay = runner::replay::run(board, &regress)?;
+            regress.format.print(&replay)?;
+            replay.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))
+        }
+        Task::Costs { choice, json, write } => {
+            let sources = Sources::chosen("costs", &choice.files)?;
+            let table = Table::measured(costs::measure(choice.boards(&BOARDS), &sources)?)?;
+            if write {
+                table.commit()?;
+            }
+            print(json, &table.costs, || table.to_markdown())
+        }
+        Task::NoPanic(choice) => {
+            let probes = Sources::chosen("probes", &choice.files)?;
+            no_panic::check(choice.boards(&no_panic::BOARDS), &probes)?;
+            println!("No panic and no heap in: {}", probes.names().join(", "));
+            Ok(())
+        }
+        Task::Draws { scenario, board, precision, out } => {
+            ensure!(!out.ends_with(&scenario), "--out would overwrite the scenario");
+            let draws = cross_check::write_draws(board, &scenario, &precision, &out)?;
+            println!("{draws} draws from {board} are in {}", out.display());
+            Ok(())
+        }
+        Task::Soak => process::run(&mut process::cargo(
+            "test --release --package microbayes-tests --no-default-features --test regression \
+             -- --ignored --nocapture soak",
+        )),
+    }
+}
+
+fn print(
+    json: bool,
+    result: &impl serde::Serialize,
+    for_a_person: impl FnOnce() -> Result<String>,
+) -> Result<()> {
+    let text = if json { serde_json::to_string_pretty(result)? } else { for_a_person()? };
+    microbayes_cli::output::print(format_args!("{}\n", text.trim_end()))
+}

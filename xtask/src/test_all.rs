@@ -1,0 +1,102 @@
+//! Every check, the quickest first.
+
+use std::process::Command;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use runner::costs::table::Table;
+use runner::cross_check::{self, CrossCheck};
+use runner::process::{self, cargo};
+use runner::{BOARDS, Board, Sources, costs, firmware, no_panic, root, setup};
+
+type Check = (&'static str, fn() -> Result<()>);
+
+const CHECKS: &[Check] = &[
+    ("set-up", || setup::linters().and_then(|()| setup::boards(&BOARDS))),
+    ("rustfmt", formatting),
+    ("clippy", lints),
+    ("each feature of the no_std crates", features),
+    ("unit, property and doc tests", || process::run(&mut cargo("test --workspace --locked"))),
+    ("API documentation", documentation),
+    ("cross-check", same_bits),
+    ("no-panic link", || no_panic::check(&no_panic::BOARDS, &Sources::all("probes")?)),
+    ("cost gate", cost_gate),
+    ("tests on the boards", || {
+        // The whole workspace again, so that cargo reuses the build of the other tests.
+        process::run(&mut cargo("test --workspace --locked --tests -- --ignored on_board"))
+    }),
+];
+
+pub(crate) fn run() -> Result<()> {
+    let start = Instant::now();
+    for (name, check) in CHECKS {
+        eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
+        check().with_context(|| format!("{name} failed"))?;
+    }
+    if std::env::var_os("MICROBAYES_REFERENCE_DATA").is_none() {
+        println!("Tests on public data were skipped: MICROBAYES_REFERENCE_DATA is not set.");
+    }
+    println!("All {} checks passed in {} s.", CHECKS.len(), start.elapsed().as_secs());
+    Ok(())
+}
+
+/// By file, since no module tree reaches the scenarios, and some crates are workspaces apart.
+fn formatting() -> Result<()> {
+    let (mut folders, mut files) = (vec![root().to_owned()], Vec::new());
+    while let Some(folder) = folders.pop() {
+        for entry in folder.read_dir()? {
+            let path = entry?.path();
+            if path.is_dir() && !path.ends_with("target") && !path.ends_with(".git") {
+                folders.push(path);
+            } else if path.extension().is_some_and(|extension| extension == "rs") {
+                files.push(path);
+            }
+        }
+    }
+    process::run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(files))
+}
+
+fn lints() -> Result<()> {
+    let deny = "--locked -- --deny warnings";
+    process::run(&mut cargo(&format!("clippy --workspace --all-targets --all-features {deny}")))?;
+    for board in [Board::CORTEX_M4F, Board::RISCV32IMAC] {
+        // The no-panic program has a panic handler of its own, so it is built apart.
+        for features in ["cross-check,costs,replay", "no-panic"] {
+            let words = format!("clippy --release --features {features} {deny}");
+            process::run(&mut firmware::cargo_for(board, &words)?)?;
+        }
+    }
+    Ok(())
+}
+
+/// On a target without `std`, where a feature that needs it cannot pass.
+fn features() -> Result<()> {
+    let sets = ["", "defmt", "serde", "snapshot", "defmt,snapshot"].map(|set| ("microbayes", set));
+    for (package, set) in
+        [("microbayes-math", ""), ("microbayes-math", "defmt")].iter().chain(&sets)
+    {
+        let words = format!("clippy --locked --package {package} --no-default-features");
+        let mut command = firmware::cargo_for(Board::CORTEX_M4F, &words)?;
+        command.current_dir(root()).args(["--features", set, "--", "--deny", "warnings"]);
+        process::run(&mut command)?;
+    }
+    Ok(())
+}
+
+fn documentation() -> Result<()> {
+    let mut command = cargo("doc --workspace --all-features --no-deps --locked");
+    process::run(command.env("RUSTDOCFLAGS", "--deny warnings"))
+}
+
+fn same_bits() -> Result<()> {
+    let comparisons = CrossCheck::new(Sources::all("checks")?)?.on(&BOARDS)?;
+    let values: u64 = comparisons.iter().map(|comparison| comparison.values).sum();
+    eprintln!("{values} values in {} runs", comparisons.len());
+    cross_check::require_same(&comparisons)
+}
+
+fn cost_gate() -> Result<()> {
+    let measured = Table::measured(costs::measure(&BOARDS, &Sources::all("costs")?)?)?;
+    eprintln!("{} costs", measured.costs.len());
+    measured.hold_to(&Table::committed()?)
+}
