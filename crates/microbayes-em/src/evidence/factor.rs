@@ -13,7 +13,7 @@ use crate::{ColumnFault, Result};
 
 /// Rows are gathered in blocks that stay in the nearest cache. It is a whole number of any
 /// processor's strips, and not a power of two, at which columns would evict each other.
-const BLOCK_ROWS: usize = 448;
+const BLOCK_ROWS: usize = 192;
 
 /// Whether a regression has an intercept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
