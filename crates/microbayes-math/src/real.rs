@@ -113,9 +113,6 @@ pub trait Real:
     /// This number to the power `exponent`.
     #[must_use]
     fn powf(self, exponent: Self) -> Self;
-    /// What is left after whole multiples of `divisor`, exactly, with this number's sign.
-    #[must_use]
-    fn remainder(self, divisor: Self) -> Self;
 
     functions!(declare);
 
@@ -205,11 +202,6 @@ macro_rules! implement_real {
             #[inline]
             fn powf(self, exponent: Self) -> Self {
                 Libm::<Self>::pow(self, exponent)
-            }
-
-            #[inline]
-            fn remainder(self, divisor: Self) -> Self {
-                Libm::<Self>::fmod(self, divisor)
             }
         }
     };

@@ -73,7 +73,8 @@ impl<T: Real> Phase<T> {
     /// [`Error::NotFinite`] for the time, and [`Error::OutOfRange`] unless the period is above zero.
     pub fn at(time: T, period: T) -> Result<Self> {
         check(time, period, "the period")?;
-        Ok(Self { turns: time.remainder(period) / period })
+        let cycles = time / period;
+        cycles.is_finite().then(|| Self { turns: cycles - cycles.floor() }).ok_or(Error::Overflow)
     }
 
     /// The phase of a cycle of `period` ticks, as exact after years as at the start.
@@ -100,7 +101,7 @@ impl<T: Real> Phase<T> {
     /// `libm`'s `sinf` works in `f64`, which most chips lack.
     fn sin_cos(self) -> (T, T) {
         let quarters = self.turns * T::of(4.0);
-        let nearest = (quarters + T::of(4.5)).to_i32() - 4;
+        let nearest = (quarters + T::HALF).to_i32();
         let angle = (quarters - T::from_i32(nearest)) * (T::PI * T::HALF);
         let square = angle * angle;
         let (mut sin, mut cos) = (T::ONE, T::ONE);

@@ -57,7 +57,6 @@ pub struct Meter<'a> {
 /// The stack that preparing an input may use. It is painted again before each call.
 const SHALLOW: usize = 768;
 const DEEP: usize = 12 * 1024;
-const CALL_AND_RETURN: u64 = 2;
 
 impl<'a> Meter<'a> {
     /// A meter that hands each cost to `sink`, and a sampler's draws to `report`.
@@ -87,14 +86,16 @@ impl<'a> Meter<'a> {
         call: fn(&mut S, &I) -> O,
         mut draw: impl FnMut(&S, &O, &mut Report),
     ) {
-        let Instruments { paint, used, thousand_nops, .. } = self.instruments;
+        let Instruments { paint, used, .. } = self.instruments;
         paint(SHALLOW);
         let (idle, ()) = self.time(&mut (), &(), |(), ()| ());
         let own_stack = used(SHALLOW);
-        let (busy, ()) = self.time(&mut (), &thousand_nops, |(), nops| (0..8).for_each(|_| nops()));
-        let per_8000 = u64::from(busy - idle);
-        // The eight calls, returns and branches are a few instructions beside the 8,000.
-        let instructions = |ticks: u64| (ticks * 8020 + per_8000 / 2) / per_8000;
+        // `idle` holds an empty call, which belongs in the count.
+        let eight_calls = self.time_eight_calls(|| ());
+        let per_8000 = self.time_eight_calls(self.instruments.thousand_nops) - eight_calls;
+        let instructions = |ticks: u64, calls: u32| {
+            ((8 * ticks + u64::from(calls) * eight_calls) * 1000 + per_8000 / 2) / per_8000
+        };
 
         let (mut total, mut dearest, mut stack) = (0, 0, 0);
         paint(DEEP);
@@ -113,11 +114,19 @@ impl<'a> Meter<'a> {
         let deep = used(DEEP);
         (self.sink)(Cost {
             operation,
-            instructions: instructions(total) + CALL_AND_RETURN * u64::from(operation.runs),
-            dearest: instructions(dearest) + CALL_AND_RETURN,
+            instructions: instructions(total, operation.runs),
+            dearest: instructions(dearest, 1),
             stack_bytes: if deep > SHALLOW { deep } else { stack }.saturating_sub(own_stack),
             address: call as usize,
         });
+    }
+
+    /// The ticks of eight calls, as the difference between ten and two.
+    #[inline(never)]
+    fn time_eight_calls(&self, function: fn()) -> u64 {
+        let (two, ()) = self.time(&mut (), &function, |(), f| (0..2).for_each(|_| f()));
+        let (ten, ()) = self.time(&mut (), &function, |(), f| (0..10).for_each(|_| f()));
+        u64::from(ten - two)
     }
 
     #[inline(never)]

@@ -24,6 +24,7 @@ pub(super) struct Swept<T> {
 pub(super) fn residual<T: Real>(origin: &[T], features: &[T], reading: T) -> T {
     let (mut rest, mut lost) = (reading, T::ZERO);
     for (&coefficient, &x) in origin.iter().zip(features) {
+        factor::stay_rolled::<ANY>();
         let term = coefficient * x;
         let less = rest - term;
         let taken = rest - less;
@@ -45,64 +46,90 @@ impl<T: Real> ViewMut<'_, T> {
     #[inline(never)]
     pub(super) fn sweep_carefully(
         &mut self,
-        features: &mut [T],
-        Remainder { mut residual, mut weight }: Remainder<T>,
+        mut features: &mut [T],
+        row: Remainder<T>,
         mut as_read: &[T],
     ) -> Swept<T> {
-        let (size, dither) = (features.len(), self.dither());
-        // How much smaller the remainder is than the row's own, after trades.
-        let mut shrunk = T::ONE;
-        let swept = factor::for_each_row::<ANY>(size, |index| {
-            let (pivot, upper) = factor::row_mut(self.factor, size, index)?;
-            let (pivot_tail, tails) = factor::row_mut(self.tails, size, index)?;
-            let (&mut x, later) = factor::split(features, index)?;
-            let z = self.z.get_mut(index)?;
-            // Taking out a prior that is counted twice removes at most half, but for rounding.
-            let added = (weight * x * x).greater(*pivot * T::of(-0.75));
-            let grown = *pivot + added;
-            if let (Some(&read), Some(mark)) = (as_read.get(index), self.marks.get_mut(index)) {
-                let matters = added * self.tally.readings > *pivot * T::of(0.25);
+        let mut sweep = Sweep { row, shrunk: T::ONE, has_traded: false, dither: self.dither() };
+        let (mut factor, mut tails) = (&mut *self.factor, &mut *self.tails);
+        for (z, mark) in self.z.iter_mut().zip(self.marks.iter_mut()) {
+            let len = features.len();
+            let (Some(stored), Some(tails), Some(&mut x)) = (
+                factor.split_off_mut(..len),
+                tails.split_off_mut(..len),
+                features.split_off_first_mut(),
+            ) else {
+                break;
+            };
+            // After a trade the row is on another scale, and no longer the one that was read.
+            if let Some(&read) = as_read.split_off_first().filter(|_| !sweep.has_traded) {
+                let typical = stored.first().map_or(T::ZERO, |&pivot| pivot * T::of(0.25));
+                let matters = || sweep.row.weight * x * x * self.tally.readings > typical;
                 if is_rounding(x, read, matters, mark) {
-                    return Some(());
+                    continue;
                 }
             }
-            if x == T::ZERO || grown < limits::smallest_pivot() {
-                return Some(());
+            sweep.rotate(x, features, stored, tails, z);
+            if sweep.row.weight.abs() < T::MIN_POSITIVE {
+                return Swept { scatter: T::ZERO, remainder: None };
             }
-            if added > *pivot {
-                // The lighter row is rotated into the heavier, so the two trade places.
-                let gain = *pivot / grown;
-                let trade = |stored: &mut T, incoming: &mut T| {
-                    let unit = *incoming / x;
-                    *incoming = *stored - unit;
-                    *stored = unit + gain * *incoming;
-                };
-                upper.iter_mut().zip(later).for_each(|(u, later)| trade(u, later));
-                trade(z, &mut residual);
-                tails.fill(0);
-                weight = *pivot * (added / grown);
-                (*pivot, *pivot_tail) = (grown, 0);
-                shrunk *= -x;
-                as_read = &[];
-            } else {
-                let gain = weight * x / grown;
-                for ((u, tail), later) in upper.iter_mut().zip(tails).zip(later) {
-                    *later -= x * *u;
-                    dither.add(u, tail, gain * *later);
-                }
-                residual -= x * *z;
-                *z += gain * residual;
-                weight *= *pivot / grown;
-                dither.add_once(pivot, pivot_tail, added);
+        }
+        let Sweep { row: Remainder { residual, weight }, shrunk, .. } = sweep;
+        let remainder = Remainder { residual: residual * shrunk, weight: weight / shrunk / shrunk };
+        Swept { scatter: weight * residual * residual, remainder: Some(remainder) }
+    }
+}
+
+/// A row on its way through the factor.
+struct Sweep<T> {
+    row: Remainder<T>,
+    /// How much smaller the remainder is than the row's own, after trades.
+    shrunk: T,
+    has_traded: bool,
+    dither: Dither<T>,
+}
+
+impl<T: Real> Sweep<T> {
+    /// Rotates the row, whose features are `x` and then `later`, into one row of the factor.
+    #[inline(never)]
+    fn rotate(&mut self, x: T, later: &mut [T], stored: &mut [T], tails: &mut [i8], z: &mut T) {
+        let ([pivot, upper @ ..], [pivot_tail, tails @ ..]) = (stored, tails) else { return };
+        let Remainder { residual, weight } = &mut self.row;
+        // Taking out a prior that is counted twice removes at most half, but for rounding.
+        let added = (*weight * x * x).greater(*pivot * T::of(-0.75));
+        let grown = *pivot + added;
+        if x == T::ZERO || grown < limits::smallest_pivot() {
+            return;
+        }
+        let entries = upper.iter_mut().zip(tails).zip(later);
+        if added > *pivot {
+            // The lighter row is rotated into the heavier, so the two trade places.
+            let gain = *pivot / grown;
+            let trade = |stored: &mut T, incoming: &mut T| {
+                let unit = *incoming / x;
+                *incoming = *stored - unit;
+                *stored = unit + gain * *incoming;
+            };
+            for ((u, tail), later) in entries {
+                factor::stay_rolled::<ANY>();
+                trade(u, later);
+                *tail = 0;
             }
-            (weight.abs() >= T::MIN_POSITIVE).then_some(())
-        });
-        Swept {
-            scatter: swept.map_or(T::ZERO, |()| weight * residual * residual),
-            remainder: swept.map(|()| Remainder {
-                residual: residual * shrunk,
-                weight: weight / shrunk / shrunk,
-            }),
+            trade(z, residual);
+            *weight = *pivot * (added / grown);
+            (*pivot, *pivot_tail) = (grown, 0);
+            (self.shrunk, self.has_traded) = (self.shrunk * -x, true);
+        } else {
+            let gain = *weight * x / grown;
+            for ((u, tail), later) in entries {
+                factor::stay_rolled::<ANY>();
+                *later -= x * *u;
+                self.dither.add(u, tail, gain * *later);
+            }
+            *residual -= x * *z;
+            *z += gain * *residual;
+            *weight *= *pivot / grown;
+            self.dither.add(pivot, pivot_tail, added);
         }
     }
 }
@@ -113,7 +140,7 @@ impl<T: Real> ViewMut<'_, T> {
 /// feature that moves by no more than that cannot be learned from, which is marked here and
 /// reported when the posterior is read. The mark's other bits tell whether the feature moves.
 #[inline(always)]
-fn is_rounding<T: Real>(new: T, as_read: T, matters: bool, mark: &mut u8) -> bool {
+fn is_rounding<T: Real>(new: T, as_read: T, matters: impl Fn() -> bool, mark: &mut u8) -> bool {
     let (new, size) = (new.abs(), as_read.abs());
     if new >= size * limits::resolution() {
         *mark &= BLURRED;
@@ -122,6 +149,6 @@ fn is_rounding<T: Real>(new: T, as_read: T, matters: bool, mark: &mut u8) -> boo
     let hash = (as_read.to_bits() as u32).wrapping_mul(0x9e37_79b9);
     let (last, fingerprint) = (*mark & !BLURRED, ((hash >> 25) as u8).max(1));
     let has_moved = last != 0 && last != fingerprint;
-    *mark = fingerprint | if has_moved && matters { BLURRED } else { *mark & BLURRED };
+    *mark = fingerprint | if has_moved && matters() { BLURRED } else { *mark & BLURRED };
     new <= size * (T::EPSILON * T::TWO)
 }

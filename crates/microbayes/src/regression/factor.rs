@@ -3,7 +3,7 @@
 //! U is unit upper triangular and D is diagonal. Row i is packed as its pivot dᵢ, then the entries
 //! of U to the right of the diagonal.
 
-use microbayes_math::packed::{MAX_SIZE, dot, triangle_len};
+use microbayes_math::packed::{MAX_SIZE, triangle_len};
 
 use crate::Real;
 
@@ -85,10 +85,32 @@ pub(super) fn for_each_row<const N: usize>(
     Some(())
 }
 
+/// Goes in the body of a short loop whose length is not known, to keep LLVM from unrolling it. On a
+/// chip that would cost more in set-up than it saves, and several times the flash.
+#[inline(always)]
+pub(super) fn stay_rolled<const N: usize>() {
+    if const { N == ANY && cfg!(target_os = "none") } {
+        core::hint::black_box(());
+    }
+}
+
+/// Each row's diagonal entry and the entries to its right, first row first.
+#[inline(always)]
+pub(super) fn rows_mut<T>(
+    mut packed: &mut [T],
+    size: usize,
+) -> impl Iterator<Item = (&mut T, &mut [T])> {
+    (1..size + 1).rev().map_while(move |len| packed.split_off_mut(..len)?.split_first_mut())
+}
+
 /// `from` - Σ aᵢbᵢ, one multiply-subtract at a time.
 #[inline(always)]
-pub(super) fn less_dot<T: Real>(from: T, a: &[T], b: &[T]) -> T {
-    a.iter().zip(b).fold(from, |rest, (&a, &b)| rest - a * b)
+pub(super) fn less_dot<T: Real, const N: usize>(mut from: T, a: &[T], b: &[T]) -> T {
+    for (&a, &b) in a.iter().zip(b) {
+        stay_rolled::<N>();
+        from -= a * b;
+    }
+    from
 }
 
 /// Replaces v by U⁻¹v.
@@ -101,7 +123,7 @@ pub(super) fn back_substitute<T: Real, const N: usize>(factor: &[T], vector: &mu
         |done| {
             let index = size - 1 - done;
             let (entry, solved) = split(vector, index)?;
-            *entry = less_dot(*entry, row(factor, size, index)?.1, solved);
+            *entry = less_dot::<T, N>(*entry, row(factor, size, index)?.1, solved);
             Some(())
         },
     );
@@ -117,6 +139,7 @@ pub(super) fn decorrelate<T: Real, const N: usize>(factor: &[T], vector: &mut [T
         |index| {
             let (&mut entry, later) = split(vector, index)?;
             for (later, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
+                stay_rolled::<N>();
                 *later -= entry * u;
             }
             Some(())
@@ -127,7 +150,7 @@ pub(super) fn decorrelate<T: Real, const N: usize>(factor: &[T], vector: &mut [T
 /// Entry `index` of Uv.
 pub(super) fn times_row<T: Real>(factor: &[T], index: usize, vector: &[T]) -> Option<T> {
     let (&entry, later) = vector.get(index..)?.split_first()?;
-    Some(entry + dot(row(factor, vector.len(), index)?.1, later))
+    Some(-less_dot::<T, ANY>(-entry, row(factor, vector.len(), index)?.1, later))
 }
 
 /// Writes row `index` of U in full, with its zeros and its one.
@@ -154,6 +177,7 @@ pub(super) fn column_energies<T: Real>(
         let (own, later) = split(energies, index)?;
         *own += pivot;
         for (energy, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
+            stay_rolled::<ANY>();
             *energy += pivot * u * u;
         }
         Some(())

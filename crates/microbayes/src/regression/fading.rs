@@ -60,11 +60,8 @@ impl<T: Real> ViewMut<'_, T> {
         };
         scale(&mut tally.readings, &mut tally.readings_tail);
         scale(&mut tally.scatter, &mut tally.scatter_tail);
-        factor::for_each_row::<ANY>(size, |index| {
-            let (pivot, _) = factor::row_mut(self.factor, size, index)?;
-            scale(pivot, factor::row_mut(self.tails, size, index)?.0);
-            Some(())
-        });
+        let rows = factor::rows_mut(self.factor, size).zip(factor::rows_mut(self.tails, size));
+        rows.for_each(|((pivot, _), (tail, _))| scale(pivot, tail));
         tally.prior_owed = tally.prior_owed * kept + lost;
         tally.prior_repaying *= kept;
     }

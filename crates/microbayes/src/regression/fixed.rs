@@ -7,7 +7,7 @@ use nalgebra::{ArrayStorage, SMatrix, SVector};
 use rand_core::Rng;
 
 use super::observe::check_weight;
-use super::quick::{Handover, Remainder};
+use super::quick::{Begun, Handover, Remainder};
 use super::{Config, Gate, PosteriorView, Prior, State, Surprise, View, ViewMut, factor};
 use crate::distribution::{Normal, StudentT};
 use crate::{Forgetting, Real, Result, Size, Supported};
@@ -153,7 +153,8 @@ where
     pub fn map(&self) -> Result<SVector<T, D>> {
         let view = self.view();
         if !view.is_vouched_for() {
-            return self.map_with_checks();
+            let mean = self.map_with_checks()?;
+            return Ok(vector(in_registers(&mean)));
         }
         let mut mean = [T::ZERO; D];
         factor::copy(view.z, &mut mean);
@@ -207,16 +208,15 @@ where
         let mut rest = *features;
         let left = match self.view_mut().sweep_quickly::<D>(&mut rest, reading, weight) {
             Ok(left) => Some(left),
-            Err(handover) => {
-                // A copy, so that the quick sweep can keep `rest` in registers.
-                let mut spilled = core::array::from_fn(|i| rest.get(i).copied().unwrap_or(T::ZERO));
-                self.take_carefully(features, reading, weight, &mut spilled, handover)?
+            Err(Handover::Untouched) => self.take_carefully(features, reading, weight)?,
+            Err(Handover::Begun(begun)) => {
+                self.take_over(features, &mut in_registers(&rest), begun)
             }
         };
         Ok(left.and_then(|left| Surprise::of(left, noise)))
     }
 
-    // The three below build their views out of line, where the quick path does not pay for them.
+    // Those below build their views out of line, where the quick path does not pay for them.
 
     #[cold]
     #[inline(never)]
@@ -225,10 +225,19 @@ where
         features: &[T; D],
         reading: T,
         weight: T,
-        rest: &mut [T; D],
-        handover: Handover<T>,
     ) -> Result<Option<Remainder<T>>> {
-        self.view_mut().take_carefully(features, reading, weight, rest, handover)
+        self.view_mut().take_carefully(features, reading, weight, &mut [T::ZERO; D])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn take_over(
+        &mut self,
+        features: &[T; D],
+        rest: &mut [T; D],
+        begun: Begun<T>,
+    ) -> Option<Remainder<T>> {
+        self.view_mut().take_over(features, rest, begun)
     }
 
     #[cold]
@@ -239,8 +248,9 @@ where
 
     #[cold]
     #[inline(never)]
-    fn map_with_checks(&self) -> Result<SVector<T, D>> {
-        self.posterior()?.mean()
+    fn map_with_checks(&self) -> Result<[T; D]> {
+        let mut mean = [T::ZERO; D];
+        self.view().posterior()?.mean(&mut mean).map(|()| mean)
     }
 }
 
@@ -320,4 +330,16 @@ where
 #[inline(always)]
 fn vector<T: Real, const D: usize>(entries: [T; D]) -> SVector<T, D> {
     SVector::from_array_storage(ArrayStorage([entries]))
+}
+
+/// A copy made entry by entry. A block copy would pin the quick path's array to the stack too.
+#[inline(always)]
+fn in_registers<T: Real, const D: usize>(entries: &[T; D]) -> [T; D] {
+    let mut copy = [T::ZERO; D];
+    factor::for_each_row::<D>(
+        D,
+        #[inline(always)]
+        |index| copy.get_mut(index).zip(entries.get(index)).map(|(to, &from)| *to = from),
+    );
+    copy
 }

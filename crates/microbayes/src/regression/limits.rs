@@ -7,12 +7,12 @@
 use crate::Real;
 
 /// The most readings between two reviews of the state.
-pub(super) const LONGEST_RUN: u16 = 1024;
+pub(super) const LONGEST_RUN: u16 = 2048;
 
-/// The largest weighted sum of squares of one row. In `f32` it admits values up to 7e16.
+/// The largest weighted sum of squares of one row. In `f32` it admits values up to 3e16.
 #[inline(always)]
 pub(super) fn largest_row<T: Real>() -> T {
-    T::MAX * T::of(1.0 / 65536.0)
+    T::MAX * T::of(1.0 / 262_144.0)
 }
 
 /// A state with a larger sum of squares is full: one more run of the largest rows could overflow.

@@ -2,8 +2,8 @@
 
 use microbayes_math::packed::MAX_SIZE;
 
-use super::factor::{self, ANY};
-use super::quick::{self, Handover, Remainder};
+use super::factor;
+use super::quick::{self, Begun, Handover, Remainder};
 use super::state::{NoiseLevel, Phase, Tally};
 use super::{Gate, ViewMut, careful, limits};
 use crate::distribution::StudentT;
@@ -86,9 +86,10 @@ impl<T: Real> ViewMut<'_, T> {
         let mut scratch = [T::ZERO; MAX_SIZE];
         let rest = factor::first_mut(&mut scratch, features.len());
         factor::copy(features, rest);
-        let left = match self.sweep_quickly::<ANY>(rest, reading, weight) {
+        let left = match self.sweep_any_size(rest, reading, weight) {
             Ok(left) => Some(left),
-            Err(handover) => self.take_carefully(features, reading, weight, rest, handover)?,
+            Err(Handover::Untouched) => self.take_carefully(features, reading, weight, rest)?,
+            Err(Handover::Begun(begun)) => self.take_over(features, rest, begun),
         };
         Ok(left.and_then(|left| Surprise::of(left, noise)))
     }
@@ -106,11 +107,9 @@ impl<T: Real> ViewMut<'_, T> {
         self.z.fill(T::ZERO);
         self.tails.fill(0);
         self.marks.fill(0);
-        let size = self.z.len();
-        factor::for_each_row::<ANY>(size, |index| {
-            *factor::row_mut(self.factor, size, index)?.0 = self.config.pivot(index);
-            Some(())
-        });
+        for (index, (pivot, _)) in factor::rows_mut(self.factor, self.z.len()).enumerate() {
+            *pivot = self.config.pivot(index);
+        }
         Ok(())
     }
 
@@ -119,20 +118,40 @@ impl<T: Real> ViewMut<'_, T> {
         if self.tally.phase == Phase::Unstarted { self.reset() } else { Ok(()) }
     }
 
-    /// Takes a reading that the quick sweep handed over, with `rest` as it left the features.
+    /// Takes a reading that the quick sweep has not touched, or refuses it.
     #[inline(never)]
     pub(super) fn take_carefully(
         &mut self,
         features: &[T],
         reading: T,
         weight: T,
-        rest: &mut [T],
-        handover: Handover<T>,
+        scratch: &mut [T],
     ) -> Result<Option<Remainder<T>>> {
-        let row = match handover {
-            Handover::Begun(row) => row,
-            Handover::Untouched => self.admit(features, reading, weight)?,
-        };
+        let row = self.admit(features, reading, weight)?;
+        factor::copy(features, scratch);
+        Ok(self.finish_carefully(features, scratch, row))
+    }
+
+    /// Takes what is left of a reading that the quick sweep has begun.
+    #[inline(never)]
+    pub(super) fn take_over(
+        &mut self,
+        features: &[T],
+        rest: &mut [T],
+        Begun { residual, weighted }: Begun<T>,
+    ) -> Option<Remainder<T>> {
+        let next = rest.iter().copied().find(|&x| x != T::ZERO).unwrap_or(T::ONE);
+        let weight = weighted / next / self.tally.next_weight();
+        self.finish_carefully(features, rest, Remainder { residual, weight })
+    }
+
+    #[inline(never)]
+    fn finish_carefully(
+        &mut self,
+        features: &[T],
+        rest: &mut [T],
+        row: Remainder<T>,
+    ) -> Option<Remainder<T>> {
         self.fade_for_next_reading();
         self.repay_an_instalment();
         let swept = self.sweep_carefully(rest, row, features);
@@ -144,7 +163,7 @@ impl<T: Real> ViewMut<'_, T> {
         }
         tally.plan(tally.count().wrapping_add(1), 0);
         self.review_if_due();
-        Ok(swept.remainder)
+        swept.remainder
     }
 
     /// Notes the weight of an accepted reading, on which the evidence depends.

@@ -128,6 +128,7 @@ impl<T: Real> PosteriorView<'_, T> {
     }
 
     /// Fills `mean` with the coefficients' posterior mean, which is also their mode.
+    #[inline(never)]
     pub fn mean(&self, mean: &mut [T]) -> Result<()> {
         self.0.config.check_length(mean)?;
         factor::copy(self.0.z, mean);
@@ -257,6 +258,7 @@ impl<T: Real> PosteriorView<'_, T> {
     pub(super) fn unrotate<const N: usize>(&self, vector: &mut [T]) {
         factor::back_substitute::<T, N>(self.0.factor, vector);
         for (entry, &origin) in vector.iter_mut().zip(self.0.origin) {
+            factor::stay_rolled::<N>();
             *entry += origin;
         }
     }

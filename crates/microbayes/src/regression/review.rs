@@ -1,12 +1,12 @@
 //! The look at the whole state that decides how the next readings are taken.
 //!
-//! It comes about once in each stretch of readings as long as the estimator's memory, and at least
-//! once in 1,024, so its cost is spread thin.
+//! It comes about once in each stretch of readings twice as long as the estimator's memory, and at
+//! least once in 2,048, so its cost is spread thin.
 
 use microbayes_math::packed::MAX_SIZE;
 
 use super::careful::BLURRED;
-use super::factor::{self, less_dot};
+use super::factor::{self, ANY, less_dot};
 use super::state::Phase;
 use super::{ViewMut, limits};
 use crate::Real;
@@ -47,7 +47,8 @@ impl<T: Real> ViewMut<'_, T> {
         self.tally.phase = if is_full { Phase::Full } else { Phase::Running };
         self.move_origin(energies);
 
-        let mut run = self.tally.readings.lesser(T::from_u32(limits::LONGEST_RUN.into()));
+        let mut run =
+            (T::TWO * self.tally.readings).lesser(T::from_u32(limits::LONGEST_RUN.into()));
         if self.tally.growth > T::ZERO && self.prior_matters(energies, independence) {
             let tolerated = T::of(1.0 / 32.0);
             if self.tally.prior_owed + self.tally.growth >= tolerated {
@@ -65,11 +66,12 @@ impl<T: Real> ViewMut<'_, T> {
         self.tally.careful_left = if is_quick { 0 } else { run.min(u8::MAX.into()) as u8 };
     }
 
-    /// Whether the prior could be more than 1/64 of what is known in some direction.
+    /// Whether the prior could be 1/256 of what is known in some direction, and so 3% by the end
+    /// of a run.
     fn prior_matters(&self, energies: &[T], independence: T) -> bool {
         let mut scratch = [T::ZERO; MAX_SIZE];
         let mut columns = self.config.column_energies(&mut scratch).iter().zip(energies);
-        columns.any(|(&prior, &all)| prior >= all * independence * T::of(1.0 / 64.0))
+        columns.any(|(&prior, &all)| prior >= all * independence * T::of(1.0 / 256.0))
     }
 
     /// Moves the origin toward the mean, by steps that the origin holds exactly.
@@ -87,7 +89,7 @@ impl<T: Real> ViewMut<'_, T> {
             let (&pivot, upper) = factor::row(self.factor, size, index)?;
             let (shift, later_shifts) = factor::split(&mut shifts, index)?;
             let (origin, z) = (self.origin.get_mut(index)?, self.z.get_mut(index)?);
-            *z = less_dot(*z, upper, later_shifts);
+            *z = less_dot::<T, ANY>(*z, upper, later_shifts);
             if pivot * *z * *z > noise.variance * T::of(25.0)
                 && limits::is_resolved(pivot, energy)
                 && energy * *z * *z <= limits::largest_row()

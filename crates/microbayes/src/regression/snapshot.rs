@@ -108,8 +108,8 @@ impl<T: Real> ViewMut<'_, T> {
             && (quick_left == 0 || phase == Phase::Running)
             && usize::from(tally.rows_to_repay) <= self.z.len()
             && tally.run_weight >= T::ONE
-            && run <= T::from_u32(4 * u32::from(limits::LONGEST_RUN))
-            && run * tally.growth <= T::of(4.0);
+            && run <= T::from_u32(16 * u32::from(limits::LONGEST_RUN))
+            && run * tally.growth <= T::of(16.0);
         input.require(is_plannable, SCHEDULE)?;
         input.require(tally.scatter <= room(), "the sum of squares")?;
         input.require(tally.readings <= T::TWO * T::from_u64(count), "the number of readings")?;

@@ -142,7 +142,7 @@ pub(super) struct Tally<T> {
     pub prior_repaying: T,
     /// The count at the end of this quick run, low half first. A `u64` would pad the state.
     pub planned_count: [u32; 2],
-    /// Readings left in this quick run.
+    /// Readings left until the next review, of which all but the last are quick. 0 outside a run.
     pub quick_left: u16,
     /// Careful readings left before the next review.
     pub careful_left: u8,

@@ -30,11 +30,8 @@ impl<T: Real> Dither<T> {
         let sum = *value + step;
         let lost = step - (sum - *value);
         *value = sum;
-        *tail = if lost == T::ZERO {
-            0
-        } else {
-            (lost / sum * (T::ONE / unit) + self.0).to_i32().wrapping_sub(LIFT) as i8
-        };
+        // A sum of zero gives NaN, and so a tail of -128, which is then a share of nothing.
+        *tail = (lost / sum * (T::ONE / unit) + self.0).to_i32().wrapping_sub(LIFT) as i8;
     }
 
     /// [`add`](Self::add), as a call: outside the sweep, flash is worth more than instructions.

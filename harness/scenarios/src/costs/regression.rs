@@ -1,5 +1,6 @@
 //! What the regression costs, in `f32`, with a diagonal prior and learned noise.
 
+use microbayes::nalgebra::SVector;
 use microbayes::prelude::*;
 use microbayes::regression::{Noise, Prior, Regression, State};
 use microbayes::{Pcg32, Size, Supported};
@@ -26,7 +27,13 @@ fn update<const D: usize>((model, ready): &mut Learner<D>, (x, y): &([f32; D], f
 where
     Size<D>: Supported,
 {
-    model.observe(x, *y).and_then(|_| model.map()).map(|map| [*ready] = map.data.0).is_ok()
+    model.observe(x, *y).is_ok() && model.map().is_ok_and(|map| store(&map, ready))
+}
+
+#[inline]
+fn store<const D: usize>(map: &SVector<f32, D>, ready: &mut [f32; D]) -> bool {
+    [*ready] = map.data.0;
+    true
 }
 
 fn learner<const D: usize>(forgetting: Forgetting<f32>) -> microbayes::Result<Learner<D>>
@@ -61,8 +68,8 @@ where
     Size<D>: Supported,
 {
     for (name, forgetting) in [(plain, Forgetting::None), (fading, Forgetting::window(1000))] {
-        // The runs hold a whole number of reviews, so that the mean is that of the steady state.
-        let operation = operation::<D>(name, 2048, 1024);
+        // The runs hold at least their share of reviews, so that the mean is that of the steady state.
+        let operation = operation::<D>(name, 1500, 2048);
         meter.measure(operation, &mut learner::<D>(forgetting)?, readings(0.0), update);
     }
     Ok(())
@@ -79,7 +86,7 @@ fn others(meter: &mut Meter) -> Outcome {
 
     let (mut model, _) = learner::<8>(Forgetting::None)?;
     let mut reading = readings::<8>(0.0);
-    let observe = operation::<8>("regression/8/surprise", 2048, 1024);
+    let observe = operation::<8>("regression/8/surprise", 1500, 2048);
     meter.measure(observe, &mut model, &mut reading, |model, (x, y)| model.observe(x, *y));
     let read = |name| operation::<8>(name, 0, 16);
     meter.measure(read("regression/8/predictive"), &mut model, &mut reading, |model, (x, _)| {
