@@ -36,6 +36,8 @@ impl Outputs {
         ensure!(!path.is_dir(), "{name} is a folder: give the output a file name");
         let is_input = path.is_file() && self.inputs.iter().any(|input| is_same(input, path));
         ensure!(!is_input, "{name} is an input, and will not be overwritten: choose another name");
+        let takes_result = path.is_file() && is_open_as(Handle::stdout(), path);
+        ensure!(!takes_result, "{name} is where standard output goes: choose another name");
         let file = OutputFile::start(path).with_context(|| format!("cannot write {name}"))?;
         if let Target::Replace(target) = &file.target {
             ensure!(!self.taken.contains(target), "{name} is named for two outputs");
@@ -55,11 +57,15 @@ impl Outputs {
 
 fn is_same(input: &Path, output: &Path) -> bool {
     if input == Path::new("-") {
-        Handle::stdin().is_ok_and(|input| Handle::from_path(output).is_ok_and(|out| out == input))
+        is_open_as(Handle::stdin(), output)
     } else {
         // Opening a named pipe to compare it would wait for its writer.
         input.is_file() && same_file::is_same_file(input, output).unwrap_or(false)
     }
+}
+
+fn is_open_as(stream: io::Result<Handle>, path: &Path) -> bool {
+    stream.is_ok_and(|stream| Handle::from_path(path).is_ok_and(|file| file == stream))
 }
 
 enum Target {

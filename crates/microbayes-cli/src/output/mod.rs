@@ -56,6 +56,11 @@ pub fn printable(text: &str) -> String {
     safe
 }
 
+/// A count and its noun, as in "1 row" and "2 rows".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// `text` on lines that fit a terminal.
 pub fn paragraph(text: &str) -> String {
     textwrap::fill(text, 90)

@@ -6,6 +6,8 @@ mod axis;
 mod draw;
 mod series;
 
+use std::path::Path;
+
 use anyhow::Result;
 
 pub(crate) use self::draw::svg;
@@ -81,6 +83,11 @@ impl Panel {
     pub fn y_range(self, lower: f64, upper: f64) -> Self {
         Self { y_range: Some((lower, upper)), ..self }
     }
+}
+
+/// A figure's title: what it shows, and the name of the log without its folders.
+pub fn title(subject: &str, file: &str) -> String {
+    format!("{subject} in {}", Path::new(file).file_name().unwrap_or_default().display())
 }
 
 /// Replaces `file` with a figure. Each of the `rows` has its panels side by side.

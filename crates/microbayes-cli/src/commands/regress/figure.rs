@@ -1,7 +1,5 @@
 //! The plot of a regression: its forecasts, their calibration, and the coefficients over time.
 
-use std::path::Path;
-
 use anyhow::Result;
 use microbayes::Real;
 use microbayes::distribution::{Moments, Quantiles, StudentT};
@@ -10,6 +8,7 @@ use microbayes_diagnostics::Calibration;
 use microbayes_math::special::student_quantile;
 
 use super::design::Design;
+use super::score::{Score, WARM_UP};
 use crate::output::{Forecast, OutputFile};
 use crate::plot::{self, Forecasts, Ink, Mark, Panel};
 
@@ -31,7 +30,8 @@ pub(super) fn forecast_of<T: Real>(student: StudentT<T>) -> Option<Forecast> {
 pub(super) struct Figure {
     file: OutputFile,
     forecasts: Forecasts,
-    errors: Forecasts,
+    /// Of all the rows, and of those after the warm-up, whose errors would dwarf the rest.
+    errors: [Forecasts; 2],
     /// Some degrees of freedom, and the 97.5% point of Student's t there.
     quantile: (f64, f64),
     moments: Vec<(u64, Vec<Option<Forecast>>)>,
@@ -68,7 +68,9 @@ impl Figure {
         });
         self.forecasts.push(row, reading, expected.map(|(mean, half)| around(mean, half)));
         if let Some((mean, half_width)) = expected {
-            self.errors.push(row, reading - mean, Some(around(0.0, half_width)));
+            for errors in &mut self.errors[..=usize::from(model.count() > WARM_UP)] {
+                errors.push(row, reading - mean, Some(around(0.0, half_width)));
+            }
         }
 
         if self.rows.is_multiple_of(self.stride) {
@@ -90,12 +92,14 @@ impl Figure {
         self.quantile.1
     }
 
-    pub(super) fn save(self, design: &Design, file: &str, calibration: &Calibration) -> Result<()> {
+    pub(super) fn save(self, design: &Design, file: &str, score: &Score) -> Result<()> {
+        let (record, after_rows) = score.judged();
+        let errors = &self.errors[usize::from(after_rows > 0)];
         let reading = design.reading_name();
         let mut rows = vec![
             vec![self.forecasts.panel("Forecasts, one step ahead", reading)],
-            vec![self.errors.panel("Errors of those forecasts", "reading - forecast")],
-            calibration_panels(calibration),
+            vec![errors.panel("Errors of those forecasts", "reading - forecast")],
+            calibration_panels(&record.calibration),
         ];
         let names = design.feature_names();
         let mut coefficients = names.iter().enumerate().map(|(index, name)| {
@@ -109,8 +113,7 @@ impl Figure {
             let across = names.len().min(PANELS_ACROSS);
             rows.push((0..across).map(|_| coefficients.next().unwrap_or_default()).collect());
         }
-        let file = Path::new(file).file_name().unwrap_or_default().display();
-        plot::save(self.file, &format!("{reading} in {file}"), &rows)
+        plot::save(self.file, &plot::title(reading, file), &rows)
     }
 }
 

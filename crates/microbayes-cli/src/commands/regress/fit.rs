@@ -11,7 +11,7 @@ use super::report::Report;
 use super::stored::Notes;
 use super::twin::Twin;
 use crate::flags::finish_log;
-use crate::output::{self, OutputFile, Predictions};
+use crate::output::{self, OutputFile, Predictions, counted};
 use crate::saved;
 
 /// What the estimator made of a row.
@@ -83,7 +83,10 @@ impl<T: Real> Fit<'_, T> {
         }
         finish_log(log)?;
         let unfit_rows = unfit.map_or(0, |(rows, first)| {
-            output::note(format_args!("the estimator refused {rows} rows. The first is {first}"));
+            output::note(format_args!(
+                "the estimator refused {}, from {first}",
+                counted(rows, "row")
+            ));
             rows
         });
         self.notes.skipped = self.notes.skipped.saturating_add(log.skipped() + unfit_rows);
@@ -165,7 +168,7 @@ impl<T: Real> Fit<'_, T> {
             predictions.commit()?;
         }
         if let Some(figure) = figure {
-            figure.save(&self.design, file, &self.notes.score.judged().0.calibration)?;
+            figure.save(&self.design, file, &self.notes.score)?;
         }
         if let Some(save) = save {
             saved::save(save, &saved::bytes_of(&self.model)?, &self.notes)?;

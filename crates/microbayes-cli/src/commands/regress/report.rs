@@ -12,7 +12,7 @@ use super::settings::rust_constants;
 use super::stored::Notes;
 use super::twin::Rounding;
 use crate::flags::Precision;
-use crate::output::{Estimate, Table, paragraph, printable, significant};
+use crate::output::{Estimate, Table, counted, paragraph, printable, significant};
 
 /// What `regress` prints. After `--resume` it covers the earlier logs too.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -97,7 +97,7 @@ impl Report {
         let OneStep { rmse, coverage95, forecasts, after_rows, verdict, advice } = &self.one_step;
         let Some((rmse, coverage)) = rmse.zip(*coverage95) else { return Ok(()) };
         let span = match after_rows {
-            0 => format!("over {forecasts} forecasts"),
+            0 => format!("over {}", counted(*forecasts, "forecast")),
             rows => format!("after {rows} rows"),
         };
         let (rmse, inside) = (significant(rmse, 3), 100.0 * coverage);
@@ -117,9 +117,10 @@ impl Report {
 fn explain(cause: Error, names: &[String], rows: u64) -> String {
     match cause {
         Error::NotIdentified { .. } if rows < names.len() as u64 => format!(
-            "{} coefficients are not identified by {rows} rows. Give more rows, fewer features, or \
+            "{} coefficients are not identified by {}. Give more rows, fewer features, or \
              --prior-sd",
-            names.len()
+            names.len(),
+            counted(rows, "row")
         ),
         Error::NotIdentified { column } | Error::BelowResolution { column } => {
             let name = format!("{:?}", names[usize::from(column)]);
@@ -133,7 +134,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { rows, skipped, refused, precision, .. } = self;
         let y = self.y.as_deref().map_or_else(|| "A regression".to_owned(), printable);
-        write!(f, "{y}, from {rows} rows in {precision}")?;
+        write!(f, "{y}, from {} in {precision}", counted(*rows, "row"))?;
         for (count, fate) in [(skipped, "skipped"), (refused, "refused by the gate")] {
             if *count > 0 {
                 write!(f, "; {count} {fate}")?;

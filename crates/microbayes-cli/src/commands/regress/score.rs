@@ -7,7 +7,7 @@ use microbayes_math::special::{normal_cdf, student_cdf};
 use serde::{Deserialize, Serialize};
 
 /// The forecasts for this many first rows are left out, since they come before the model knows much.
-const WARM_UP: u64 = 50;
+pub(super) const WARM_UP: u64 = 50;
 
 /// The errors and the calibration of some forecasts.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

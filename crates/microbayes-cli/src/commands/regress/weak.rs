@@ -67,8 +67,8 @@ impl<'a> Scales<'a> {
                 return Scale { centre, spread };
             }
             output::warn(format_args!(
-                "{name} does not move in the first {} rows, so the prior can only guess its scale",
-                rows.len()
+                "{name} does not move in the first {}, so the prior can only guess its scale",
+                output::counted(rows.len() as u64, "row")
             ));
             Scale { centre, spread: if centre == 0.0 { 1.0 } else { centre.abs() } }
         };
