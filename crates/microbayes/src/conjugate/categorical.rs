@@ -1,8 +1,9 @@
 //! The probabilities of categories, from single sightings or batches of counts.
 
 use super::sums::peak;
-use super::{Counts, Fade, Family, Likelihood, Model};
+use super::{Counts, Fade, Family, Likelihood, Model, Statistics};
 use crate::distribution::categorical::split;
+use crate::distribution::entries::at;
 use crate::distribution::multinomial::ln_compound;
 use crate::distribution::{
     Bernoulli, Categorical, Density, Dirichlet, DirichletMultinomial, check, total,
@@ -103,6 +104,36 @@ impl<T: Real, const K: usize> CategoricalModel<T, K> {
     /// As [`posterior`](Self::posterior).
     pub fn predictive_batch(&self, trials: u32) -> Result<DirichletMultinomial<T, K>> {
         Ok(DirichletMultinomial::new(self.posterior()?, trials))
+    }
+
+    /// This model with its categories renumbered, for labels that turn up as a log is read.
+    ///
+    /// Category i of the result is category `sources[i]` of this one. For `None` it is new: never
+    /// seen, and worth `shape` sightings in the prior.
+    ///
+    /// # Errors
+    /// Unless each present category is named once, and the result fits and has a sound prior.
+    pub fn rearranged(&self, sources: &[Option<usize>], shape: T) -> Result<Self> {
+        let (old, categories) = (self.prior(), check::categories(sources.len(), K)?);
+        let mut prior = CategoricalPrior { categories, ..CategoricalPrior::reference() };
+        let mut state = Counts { ln_orders: self.state.ln_orders, ..Counts::EMPTY };
+        let mut uses = [0_u16; K];
+        for ((share, seen), source) in prior.shares.iter_mut().zip(&mut state.seen.0).zip(sources) {
+            *share = shape;
+            if let Some(source) = *source {
+                check::category(source, old.categories)?;
+                *share = at(&old.shares, source) * old.worth;
+                *seen = self.state.seen.0.get(source).copied().unwrap_or_default();
+                if let Some(uses) = uses.get_mut(source) {
+                    *uses += 1;
+                }
+            }
+        }
+        let is_complete = uses.iter().take(old.categories).all(|&uses| uses == 1);
+        check::require(is_complete, "each category", "named once")?;
+        let mut model = Self::with_forgetting(prior, self.forgetting())?;
+        (model.state, model.count) = (state, self.count);
+        Ok(model)
     }
 }
 

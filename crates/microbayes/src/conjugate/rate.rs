@@ -64,7 +64,11 @@ impl<T: Real> RatePrior<T> {
     }
 
     pub(super) fn check(self) -> Result<()> {
-        check::amount(self.worth, "the prior's worth")?;
+        self.unit.check()?;
+        // A guess of zero would leave the prior flat, where its user meant it to be sure.
+        if check::amount(self.worth, "the prior's worth")? != T::ONE && self.worth > T::ZERO {
+            check::require(self.unit.is_proper(), "the prior's guess", "above zero")?;
+        }
         self.get().check()
     }
 
