@@ -57,8 +57,8 @@ impl<'a> Frame<'a> {
         let header: Header = postcard::from_bytes(start).map_err(|_| Error::Truncated)?;
         let length = HEADER_BYTES.saturating_add(header.body_bytes as usize);
         let (covered, rest) = bytes.split_at_checked(length).ok_or(Error::Truncated)?;
-        let (crc, rest) = rest.split_first_chunk().ok_or(Error::Truncated)?;
-        if u32::from_le_bytes(*crc) != CRC.checksum(covered) {
+        let (crc, rest) = rest.split_at_checked(CRC_BYTES).ok_or(Error::Truncated)?;
+        if crc != CRC.checksum(covered).to_le_bytes() {
             return Err(Error::Corrupted);
         }
         let Header { version, model, float_bits, size, parts, .. } = header;
@@ -113,8 +113,9 @@ pub(super) fn seal(
     };
     postcard::to_slice(&header, start).map_err(|_| Error::BufferTooSmall)?;
     let snapshot = buffer.get_mut(..FRAME_BYTES + body_bytes).ok_or(Error::BufferTooSmall)?;
-    let (covered, crc) = snapshot.split_last_chunk_mut().ok_or(Error::BufferTooSmall)?;
-    *crc = CRC.checksum(covered).to_le_bytes();
+    let (covered, crc) =
+        snapshot.split_at_mut_checked(HEADER_BYTES + body_bytes).ok_or(Error::BufferTooSmall)?;
+    crc.iter_mut().zip(CRC.checksum(covered).to_le_bytes()).for_each(|(to, byte)| *to = byte);
     Ok(snapshot)
 }
 
