@@ -51,6 +51,7 @@ models! {
     22 Categorical "categorical probabilities",
     23 Poisson "a Poisson rate",
     24 Exponential "an exponential rate",
+    25 Comparison "a model comparison",
     32 ChangePoints "a change point detector",
     48 Metropolis "a Metropolis-Hastings chain",
     49 AdaptiveMetropolis "an adaptive Metropolis chain",
