@@ -5,6 +5,11 @@
 
 pub mod snapshot_suite;
 
+#[cfg(doctest)]
+mod manual {
+    include!(concat!(env!("OUT_DIR"), "/manual.rs"));
+}
+
 use std::path::{Path, PathBuf};
 
 use proptest::test_runner::{Config, RngSeed};

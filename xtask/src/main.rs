@@ -9,7 +9,7 @@ use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
-use runner::{BOARDS, Board, Sources, costs, no_panic, process};
+use runner::{BOARDS, Board, Sources, bench, costs, no_panic, process};
 
 /// The project's tasks. Each sets up what it needs, and says what it installs.
 #[derive(Parser)]
@@ -45,6 +45,14 @@ enum Task {
         /// Replace the table in docs/costs.md, to which test-all holds the costs
         #[arg(long, conflicts_with_all = ["board", "files"])]
         write: bool,
+    },
+    /// Time the workloads beside the best other libraries, in one run
+    Bench {
+        /// Only workloads whose name holds this
+        filter: Option<String>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
     },
     /// Show at link time that no operation of the core can panic or allocate
     NoPanic(Choice),
@@ -114,6 +122,10 @@ fn run(task: Task) -> Result<()> {
                 table.commit()?;
             }
             print(json, &table.costs, || table.to_markdown())
+        }
+        Task::Bench { filter, json } => {
+            let rows = bench::run(&filter.unwrap_or_default())?;
+            print(json, &rows, || Ok(bench::table(&rows)))
         }
         Task::NoPanic(choice) => {
             let probes = Sources::chosen("probes", &choice.files)?;

@@ -1,6 +1,7 @@
 //! Builds firmware, runs it under QEMU, decodes its defmt frames, and compares it with the host.
 #![allow(clippy::missing_errors_doc, reason = "any error ends the task, with its cause")]
 
+pub mod bench;
 mod board;
 pub mod costs;
 pub mod cross_check;

@@ -1,0 +1,107 @@
+//! Bad input gets a named error, and changes nothing.
+
+use microbayes::regression::{Gate, Noise, Prior, Regression};
+use microbayes::{Error, Forgetting};
+use microbayes_tests::seeded;
+use proptest::prelude::*;
+
+use crate::Random;
+
+type Model = Regression<f32, 3>;
+
+const PRIOR: Prior<f32, 3> = Prior::isotropic(10.0, Noise::learned(1.0, 1.0));
+
+#[test]
+fn a_bad_reading_changes_nothing_at_any_step() {
+    let (mut model, mut random) = (Model::deferred(PRIOR, Forgetting::window(40)), Random::new(1));
+    for _ in 0..300 {
+        let before = model.clone();
+        for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30] {
+            let cause =
+                |what| if bad == 1e30 { Error::Overflow } else { Error::NotFinite { what } };
+            assert_eq!(model.observe(&[1.0, 2.0, 3.0], bad), Err(cause("the reading")));
+            assert_eq!(model.observe(&[1.0, 2.0, bad], 1.0), Err(cause("a feature")));
+            assert!(model.observe_gated(&[bad, 2.0, 3.0], 1.0, &mut Gate::new(4.0)).is_err());
+            assert!(model.observe_weighted(&[1e3, 2.0, 3.0], 1.0, bad).is_err());
+        }
+        assert!(model.observe_weighted(&[1.0, 2.0, 3.0], 1.0, 0.0).is_err());
+        assert!(model.view_mut().observe(&[1.0, 2.0], 1.0).is_err());
+        assert_eq!(model, before);
+        let (x, reading) = random.reading();
+        model.observe(&x.map(|x| x as f32), reading as f32).unwrap();
+    }
+}
+
+#[test]
+fn bad_settings_are_named() {
+    let known = Noise::known(1.0);
+    let cases = [
+        (Prior::isotropic(-1.0, known), Forgetting::None, "a prior sd must be above zero"),
+        (Prior::diagonal([f32::NAN; 3], [1.0; 3], known), Forgetting::None, "the prior is NaN"),
+        (Prior::isotropic(1.0, Noise::known(0.0)), Forgetting::None, "the noise sd must be"),
+        (Prior::isotropic(1.0, Noise::Unknown), Forgetting::None, "known or guessed"),
+        (Prior::isotropic(1e30, known), Forgetting::None, "too small for this float"),
+        (Prior::flat(known), Forgetting::window(9), "forgetting needs a proper prior"),
+        (PRIOR, Forgetting::factor(1.5), "the forgetting factor must be"),
+        (PRIOR, Forgetting::window(1), "the window must be at least 2"),
+    ];
+    for (prior, forgetting, message) in cases {
+        let error = Model::with_forgetting(prior, forgetting).unwrap_err();
+        assert!(error.to_string().contains(message), "{error}");
+        let mut deferred = Model::deferred(prior, forgetting);
+        assert_eq!(deferred.map(), Err(error));
+        assert_eq!(deferred.observe(&[1.0; 3], 1.0), Err(error));
+    }
+    for covariance in [[[1.0, 2.0], [2.0, 1.0]], [[1.0, 0.5], [0.0, 1.0]]] {
+        assert!(Prior::<f32, 2>::full(&[0.0; 2].into(), &covariance.into(), known).is_err());
+    }
+}
+
+#[test]
+fn only_like_estimators_that_do_not_forget_merge() {
+    let mut model = Model::new(PRIOR).unwrap();
+    let other = Model::new(Prior::isotropic(11.0, Noise::learned(1.0, 1.0))).unwrap();
+    assert_eq!(model.merge(&other), Err(Error::PriorsDiffer));
+    let forgetful = Model::with_forgetting(PRIOR, Forgetting::window(9)).unwrap();
+    assert!(matches!(model.merge(&forgetful), Err(Error::Forgets { .. })));
+    assert!(matches!(forgetful.ln_evidence(), Err(Error::Forgets { .. })));
+}
+
+#[test]
+fn a_state_near_overflow_refuses_more() {
+    let mut model = Regression::<f32, 1>::new(Prior::flat(Noise::Unknown)).unwrap();
+    let accepted = (0..100_000).take_while(|_| model.observe(&[3e16], 1.0).is_ok()).count();
+    assert!((1000..100_000).contains(&accepted));
+    assert_eq!(model.observe(&[3e16], 1.0), Err(Error::Overflow));
+    assert!((model.map().unwrap()[0] * 3e16 - 1.0).abs() < 1e-5);
+}
+
+/// Any float at all, with moderate ones common enough to build a state.
+fn wild() -> impl Strategy<Value = f32> {
+    prop_oneof![4 => -3.0_f32..3.0, 1 => Just(0.0), 2 => any::<u32>().prop_map(f32::from_bits)]
+}
+
+proptest! {
+    #![proptest_config(seeded(1500))]
+
+    /// A snapshot refuses any state that is not finite and in bounds, so it serves as the check.
+    #[test]
+    fn no_accepted_input_spoils_the_state(
+        setup in 0..3_usize,
+        rows in prop::collection::vec(([wild(), wild(), wild()], wild()), 1..60),
+    ) {
+        use microbayes::prelude::*;
+        let mut model = [
+            Model::deferred(Prior::flat(Noise::Unknown), Forgetting::None),
+            Model::deferred(PRIOR, Forgetting::None),
+            Model::deferred(PRIOR, Forgetting::window(8)),
+        ][setup].clone();
+        for (x, reading) in rows {
+            let before = model.clone();
+            prop_assert!(model.observe(&x, reading).is_ok() || model == before);
+            prop_assert!(model.map().iter().flatten().all(|mean| mean.is_finite()));
+        }
+        let mut bytes = [0; Model::MAX_BYTES];
+        prop_assert_eq!(Model::from_snapshot(model.save(&mut bytes).unwrap()), Ok(model));
+    }
+}
