@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::Parser;
+use microbayes_cli::output::significant;
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
 use runner::{BOARDS, Board, Sources, bench, costs, no_panic, process};
@@ -53,6 +54,15 @@ enum Task {
         /// Print JSON
         #[arg(long)]
         json: bool,
+    },
+    /// Build the C library and its header for a target
+    CLibrary {
+        /// The Rust target, such as thumbv7em-none-eabihf
+        #[arg(long)]
+        target: String,
+        /// The folder for the library, the header and the CMake file
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
     },
     /// Show at link time that no operation of the core can panic or allocate
     NoPanic(Choice),
@@ -125,8 +135,9 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Bench { filter, json } => {
             let rows = bench::run(&filter.unwrap_or_default())?;
-            print(json, &rows, || Ok(bench::table(&rows)))
+            print(json, &rows, || Ok(rows.iter().map(bench_line).collect()))
         }
+        Task::CLibrary { target, out } => runner::c_library::build(&target, &out),
         Task::NoPanic(choice) => {
             let probes = Sources::chosen("probes", &choice.files)?;
             no_panic::check(choice.boards(&no_panic::BOARDS), &probes)?;
@@ -144,6 +155,12 @@ fn run(task: Task) -> Result<()> {
              -- --ignored --nocapture soak",
         )),
     }
+}
+
+fn bench_line(row: &bench::Row) -> String {
+    let bench::Row { workload, unit, peer, ratio, .. } = row;
+    let [ours, theirs] = [row.ours, row.peer_value].map(|value| significant(value, 3));
+    format!("{workload:28}{ours:>10} {unit:6}{ratio:>7.1} times {peer} ({theirs})\n")
 }
 
 fn print(

@@ -11,6 +11,7 @@ pub mod map;
 pub mod mcmc;
 pub mod mixture;
 pub mod regression;
+pub mod self_test;
 #[cfg(feature = "serde")]
 pub mod snapshot;
 

@@ -50,6 +50,7 @@ impl Comparison {
     }
 
     /// Compares what a run on the board gives with the host's values, and passes on all records.
+    #[must_use]
     pub fn with_run(
         mut self,
         run: Run,

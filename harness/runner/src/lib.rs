@@ -3,6 +3,7 @@
 
 pub mod bench;
 mod board;
+pub mod c_library;
 pub mod costs;
 pub mod cross_check;
 pub mod demo;

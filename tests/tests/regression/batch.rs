@@ -119,7 +119,7 @@ fn a_posterior_serves_as_the_next_prior() {
     for case in &reference.cases {
         let (early, late) = reference.rows.split_at(9);
         let early = fit(reference.prior(case), early);
-        let late = fit(early.posterior().unwrap().to_prior().unwrap(), late);
+        let late = fit(early.next_prior().unwrap(), late);
         reference.check(case, &late, early.ln_evidence().unwrap() + late.ln_evidence().unwrap());
     }
 }
@@ -138,7 +138,7 @@ fn the_map_is_ridge_regression() {
         let ridge = gram.cholesky().unwrap().solve(&moment);
         assert!((model.map().unwrap() - ridge).norm() < 1e-12 * ridge.norm());
     }
-    let plug_in = model.map_predictive(&[1.0, 2.0, 3.0]).unwrap();
+    let plug_in = model.plug_in(&[1.0, 2.0, 3.0]).unwrap();
     assert_relative(plug_in.mean(), model.map().unwrap().dot(&Vector3::new(1.0, 2.0, 3.0)), 1e-14);
     assert_eq!(plug_in.sd(), noise_sd);
 }
@@ -151,7 +151,7 @@ fn the_plug_in_noise_is_the_joint_mode() {
     // At the mean, the density is inverse gamma in the variance times a Gaussian's height.
     let (dof, scale) = (posterior.dof(), posterior.noise_sd().unwrap().powi(2));
     let ln_density = |v: f64| -(dof / 2.0 + 1.0) * v.ln() - dof * scale / 2.0 / v - 1.5 * v.ln();
-    let mode = model.map_predictive(&reference.query).unwrap().variance();
+    let mode = model.plug_in(&reference.query).unwrap().variance();
     assert!(ln_density(mode) > ln_density(mode * 1.001).max(ln_density(mode / 1.001)));
 }
 

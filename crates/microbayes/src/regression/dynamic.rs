@@ -63,7 +63,7 @@ impl<T: Real> DynamicRegression<T> {
         let mut model = Self::SMALLEST;
         let features = earlier.config.features();
         let prior = &mut model.config.prior;
-        prior.noise = earlier.posterior()?.to_prior(
+        prior.noise = earlier.posterior()?.next_prior(
             first_mut(&mut prior.mean, features),
             first_mut(&mut prior.sd, features),
             first_mut(&mut prior.coupling, triangle_len(features)),

@@ -100,7 +100,7 @@ pub(super) fn rows_mut<T>(
     mut packed: &mut [T],
     size: usize,
 ) -> impl Iterator<Item = (&mut T, &mut [T])> {
-    (1..size + 1).rev().map_while(move |len| packed.split_off_mut(..len)?.split_first_mut())
+    (0..size).rev().map_while(move |last| packed.split_off_mut(..=last)?.split_first_mut())
 }
 
 /// `from` - Σ aᵢbᵢ, one multiply-subtract at a time.

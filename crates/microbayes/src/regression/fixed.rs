@@ -2,7 +2,7 @@
 
 use core::borrow::Borrow;
 
-use microbayes_math::packed::Array;
+use microbayes_math::packed::{Array, Triangle};
 use nalgebra::{ArrayStorage, SMatrix, SVector};
 use rand_core::Rng;
 
@@ -177,8 +177,8 @@ where
     ///
     /// # Errors
     /// As [`predictive`](Self::predictive).
-    pub fn map_predictive(&self, features: &[T; D]) -> Result<Normal<T>> {
-        self.posterior()?.0.map_predictive(features)
+    pub fn plug_in(&self, features: &[T; D]) -> Result<Normal<T>> {
+        self.posterior()?.0.plug_in(features)
     }
 
     /// The log density of all the readings under the model, by which models are compared.
@@ -188,6 +188,17 @@ where
     /// the densities of each [`Surprise`] instead.
     pub fn ln_evidence(&self) -> Result<T> {
         self.view().ln_evidence()
+    }
+
+    /// The posterior as the prior of a new estimator.
+    ///
+    /// # Errors
+    /// As [`predictive`](Self::predictive).
+    pub fn next_prior(&self) -> Result<Prior<T, D>> {
+        let (mut mean, mut sd) = ([T::ZERO; D], [T::ZERO; D]);
+        let mut coupling: Triangle<T, D> = Array::ZEROS;
+        let noise = self.posterior()?.0.next_prior(&mut mean, &mut sd, coupling.as_mut())?;
+        Ok(Prior::factored(mean, sd, coupling, noise))
     }
 
     /// This estimator for code that takes any size.
@@ -316,14 +327,6 @@ where
         let mut coefficients = [T::ZERO; D];
         let noise_sd = self.0.draw(&mut coefficients, rng)?;
         Ok(PosteriorDraw { coefficients: vector(coefficients), noise_sd })
-    }
-
-    /// This posterior as the prior of a new estimator.
-    pub fn to_prior(&self) -> Result<Prior<T, D>> {
-        let (mut mean, mut sd) = ([T::ZERO; D], [T::ZERO; D]);
-        let mut coupling: microbayes_math::packed::Triangle<T, D> = Array::ZEROS;
-        let noise = self.0.to_prior(&mut mean, &mut sd, coupling.as_mut())?;
-        Ok(Prior::factored(mean, sd, coupling, noise))
     }
 }
 

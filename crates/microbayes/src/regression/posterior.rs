@@ -205,7 +205,7 @@ impl<T: Real> PosteriorView<'_, T> {
     }
 
     /// The prediction that takes the most probable coefficients and noise level for the truth.
-    pub fn map_predictive(&self, features: &[T]) -> Result<Normal<T>> {
+    pub fn plug_in(&self, features: &[T]) -> Result<Normal<T>> {
         let location = self.0.predictive(features)?.location();
         let noise = self.noise_level(self.0.tally.latest_weight())?;
         let beyond_dof = T::from_u32(self.features() as u32 + 2) / noise.dof;
@@ -230,7 +230,7 @@ impl<T: Real> PosteriorView<'_, T> {
 
     /// Fills the parts of a [`ConfigView`](super::ConfigView) with this posterior, to serve as a
     /// new estimator's prior, and gives its noise.
-    pub fn to_prior(&self, mean: &mut [T], sd: &mut [T], coupling: &mut [T]) -> Result<Noise<T>> {
+    pub fn next_prior(&self, mean: &mut [T], sd: &mut [T], coupling: &mut [T]) -> Result<Noise<T>> {
         let size = self.features();
         self.mean(mean)?;
         self.0.config.check_length(sd)?;

@@ -34,9 +34,9 @@ fn merging<T: Real>(report: &mut Report, rng: &mut Pcg32) -> Outcome {
     let [mut model, other] = devices;
     model.merge(&other)?;
     report.float("ln_evidence", model.ln_evidence()?);
-    report.float("plug-in sd", model.map_predictive(&[T::ONE; 3])?.sd());
+    report.float("plug-in sd", model.plug_in(&[T::ONE; 3])?.sd());
     summarise(report, &model, rng)?;
-    summarise(report, &Regression::new(model.posterior()?.to_prior()?)?, rng)
+    summarise(report, &Regression::new(model.next_prior()?)?, rng)
 }
 
 /// A pressure as a feature, through a glitch, a gap in time and an idle spell.

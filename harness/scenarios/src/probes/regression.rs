@@ -35,10 +35,10 @@ where
     keep(model.observe_gated(any(), any(), any()));
     keep((model.forget(any()), model.merge(any::<&Regression<T, D>>()), model.reset()));
     keep((model.count(), model.map(), model.ln_evidence()));
-    keep((model.predictive(any()), model.map_predictive(any())));
+    keep((model.predictive(any()), model.plug_in(any())));
     keep((model.save(any()), model.restore(any())));
     if let Ok(posterior) = model.posterior() {
-        keep((posterior.mean(), posterior.sd(), posterior.covariance(), posterior.to_prior()));
+        keep((posterior.mean(), posterior.sd(), posterior.covariance(), model.next_prior()));
         keep((posterior.coefficient(any()), posterior.noise_sd(), posterior.dof()));
         keep(posterior.draw(any::<&mut Pcg32>()));
     }
@@ -59,5 +59,5 @@ fn dynamic<T: Real>() {
     let posterior: PosteriorView<T> = any();
     keep((posterior.mean(any()), posterior.sd(any()), posterior.covariance(any())));
     keep((posterior.scatter(), posterior.factor_row(any(), any())));
-    keep((posterior.draw(any(), any::<&mut Pcg32>()), posterior.to_prior(any(), any(), any())));
+    keep((posterior.draw(any(), any::<&mut Pcg32>()), posterior.next_prior(any(), any(), any())));
 }

@@ -1,0 +1,1 @@
+//! Whether this chip's arithmetic gives the host's bits.
