@@ -73,7 +73,7 @@ impl Findings {
         let (share, name) = (self.wanted_mcse, printable(name));
         let caveat = if self.summary.is_trusted() { "" } else { ", if the chains come to mix" };
         Some(match more {
-            0 => format!("The Monte Carlo error of every mean is within {share} sd."),
+            0 => format!("The Monte Carlo error of every mean is within {share} sd{caveat}."),
             _ => format!(
                 "To know every mean to {share} sd takes about {more} more draws a chain{caveat}; \
                  {name} needs the most."
