@@ -20,10 +20,16 @@ impl<T: Real> Terms<'_, T> {
         for (place, (&x, &mean)) in deviation.iter_mut().zip(reading.iter().zip(self.mean)) {
             *place = x - mean;
         }
-        let squared_distance = (0..deviation.len())
-            .map(|index| packed::dot(packed::row(self.whitening, index), deviation).squared())
-            .reduce(|sum, square| sum + square);
-        self.ln_peak - T::HALF * squared_distance.unwrap_or(T::ZERO)
+        let mut squared_distance = T::ZERO;
+        let mut rows = self.whitening;
+        // In this form the compiler unrolls the triangle, for a quarter of the instructions.
+        for len in (0..deviation.len()).map(|index| index + 1) {
+            let (Some(row), Some(used)) = (rows.split_off(..len), deviation.get(..len)) else {
+                break;
+            };
+            squared_distance += packed::dot(row, used).squared();
+        }
+        self.ln_peak - T::HALF * squared_distance
     }
 }
 
