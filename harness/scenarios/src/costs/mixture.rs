@@ -1,0 +1,30 @@
+//! What scoring a reading costs, in `f32`, for columns x components. A mixture can stay in flash.
+
+use microbayes::{Pcg32, Size, Supported};
+
+use crate::shared::states;
+use crate::{Meter, Operation, Outcome};
+
+/// Measures each operation.
+pub fn measure(meter: &mut Meter) -> Outcome {
+    score::<2, 4>(meter, "mixture/2x4")?;
+    score::<4, 3>(meter, "mixture/4x3")?;
+    score::<8, 8>(meter, "mixture/8x8")
+}
+
+#[inline(never)]
+fn score<const D: usize, const K: usize>(meter: &mut Meter, name: &'static str) -> Outcome
+where
+    Size<D>: Supported,
+{
+    let mut rng = Pcg32::new(1, 1);
+    let operation = Operation { name, state_bytes: 0, warm_up: 0, runs: 256 };
+    let mut mixture = states::mixture::<f32, D, K>()?;
+    meter.measure(
+        operation,
+        &mut mixture,
+        |_| states::reading(&mut rng),
+        |mixture, x| mixture.score(x),
+    );
+    Ok(())
+}
