@@ -5,7 +5,7 @@ use core::array;
 use microbayes_math::packed::{self, Size, Supported};
 use microbayes_math::special::LN_SQRT_TAU;
 use microbayes_math::variate;
-use nalgebra::{ArrayStorage, SMatrix};
+use nalgebra::SMatrix;
 use rand_core::Rng;
 
 use super::shape::Shape;
@@ -40,7 +40,7 @@ where
 
     /// The covariance, H⁻¹.
     pub fn covariance(&self) -> SMatrix<T, D, D> {
-        SMatrix::from_array_storage(ArrayStorage(self.shape.covariance()))
+        self.shape.covariance()
     }
 
     /// The distribution of Σ weightᵢ · parameterᵢ. With a prediction's derivatives as the weights,

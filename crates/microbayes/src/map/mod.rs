@@ -19,7 +19,7 @@
 //! ```
 
 mod laplace;
-mod newton;
+pub(crate) mod newton;
 mod objective;
 pub(crate) mod shape;
 mod simplex;

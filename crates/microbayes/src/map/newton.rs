@@ -9,8 +9,9 @@ use core::array;
 use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
 
 use super::objective::{Objective, Probe, Spent, moved};
-use super::shape::{Shape, at, diagonal_matrix, entry, triangle};
+use super::shape::{Shape, diagonal_matrix, entry, triangle};
 use crate::Real;
+use crate::distribution::entries::at;
 
 const MOST_ROUNDS: u32 = 20;
 
@@ -145,14 +146,16 @@ where
 }
 
 /// (LLᵀ)⁻¹v.
-fn divide<T: Real, const D: usize>(factor: &[T], mut vector: [T; D]) -> [T; D] {
+pub(crate) fn divide<T: Real, const D: usize>(factor: &[T], mut vector: [T; D]) -> [T; D] {
     packed::solve(factor, &mut vector);
     packed::solve_transposed(factor, &mut vector);
     vector
 }
 
 /// The Cholesky factor of (LLᵀ)⁻¹.
-fn inverse_factor<T: Real, const D: usize>(factor: &Triangle<T, D>) -> Option<Triangle<T, D>>
+pub(crate) fn inverse_factor<T: Real, const D: usize>(
+    factor: &Triangle<T, D>,
+) -> Option<Triangle<T, D>>
 where
     Size<D>: Supported,
 {

@@ -62,6 +62,7 @@ where
         mut step: T,
         wanted: T,
     ) -> Result<Option<T>, Spent> {
+        let (mut too_short, mut too_long) = (None, None);
         for _ in 0..48 {
             let ahead = self.probe(moved(from.point, axis, step))?.height;
             let behind = self.probe(moved(from.point, axis, -step))?.height;
@@ -72,7 +73,11 @@ where
             if ratio > T::of(0.25) && ratio < T::of(4.0) {
                 return Ok(Some(step));
             }
-            step /= ratio.sqrt().greater(T::of(1.0 / 64.0)).lesser(T::of(16.0));
+            *(if ratio < T::ONE { &mut too_short } else { &mut too_long }) = Some(step);
+            step = match too_short.zip(too_long) {
+                Some((short, long)) => short.sqrt() * long.sqrt(),
+                None => step / ratio.sqrt().greater(T::of(1.0 / 64.0)).lesser(T::of(16.0)),
+            };
         }
         Ok(None)
     }

@@ -3,8 +3,24 @@
 use core::array;
 
 use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
+use nalgebra::{ArrayStorage, SMatrix};
 
 use crate::Real;
+use crate::distribution::entries::{at, symmetric};
+
+/// `for index in 0..count`, with the first 8 turns written out: the compiler stops short of that.
+macro_rules! unrolled {
+    ($index:ident in $count:expr => $body:block) => {
+        unrolled!($index in $count => $body 0 1 2 3 4 5 6 7);
+        for $index in 8..$count $body
+    };
+    ($index:ident in $count:expr => $body:block $($turn:literal)+) => {
+        $(let $index: usize = $turn;
+        if $index < $count $body)+
+    };
+}
+
+pub(crate) use unrolled;
 
 /// x = centre + Lz, where z has no correlations and unit spread, and LLᵀ is the covariance.
 ///
@@ -33,18 +49,11 @@ where
     #[inline(always)]
     pub(crate) fn offset(&self, origin: &[T; D], z: &[T; D]) -> [T; D] {
         let mut point = *origin;
-        // Written out, as the compiler stops unrolling a triangular loop near 8 rows.
-        macro_rules! add_rows {
-            ($($row:literal)*) => {$(
-                if let Some(x) = point.get_mut($row) {
-                    *x += packed::dot(packed::row(self.factor.as_ref(), $row), z);
-                }
-            )*};
-        }
-        add_rows!(0 1 2 3 4 5 6 7);
-        for (row, x) in point.iter_mut().enumerate().skip(8) {
-            *x += packed::dot(packed::row(self.factor.as_ref(), row), z);
-        }
+        unrolled!(row in D => {
+            if let Some(x) = point.get_mut(row) {
+                *x += packed::dot(packed::row(self.factor.as_ref(), row), z);
+            }
+        });
         point
     }
 
@@ -89,9 +98,9 @@ where
     }
 
     /// LLᵀ.
-    pub(crate) fn covariance(&self) -> [[T; D]; D] {
+    pub(crate) fn covariance(&self) -> SMatrix<T, D, D> {
         let row = |index| packed::row(self.factor.as_ref(), index);
-        array::from_fn(|i| array::from_fn(|j| packed::dot(row(i), row(j))))
+        SMatrix::from_array_storage(ArrayStorage(symmetric(|i, j| packed::dot(row(i), row(j)))))
     }
 }
 
@@ -129,10 +138,4 @@ where
     Size<D>: Supported,
 {
     triangle::<T, D>(|row, column| if row == column { at(diagonal, row) } else { T::ZERO })
-}
-
-/// `values[index]`, without a path that panics.
-#[inline(always)]
-pub(crate) fn at<T: Real>(values: &[T], index: usize) -> T {
-    values.get(index).copied().unwrap_or(T::ZERO)
 }

@@ -4,7 +4,8 @@ use microbayes_math::variate;
 use rand_core::Rng;
 
 use super::{Coordinates, Kernel, Position, Step};
-use crate::{Error, Real, Result};
+use crate::distribution::check;
+use crate::{Real, Result};
 
 /// Slice sampling of one parameter. It has no step to tune, and can cross between nearby modes.
 ///
@@ -41,9 +42,7 @@ impl<T: Real> Slice<T> {
     /// # Errors
     /// If the width is not positive and finite.
     pub fn stepping_out(width: T) -> Result<Self> {
-        if !width.is_positive_finite() {
-            return Err(Error::OutOfRange { what: "the width", must_be: "above zero and finite" });
-        }
+        let width = check::positive(width, "the width")?;
         Ok(Self { width, doubles: false, max_expansions: 31, max_shrinks: 64 })
     }
 

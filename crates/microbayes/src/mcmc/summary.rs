@@ -7,6 +7,8 @@ use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
 use nalgebra::{ArrayStorage, SMatrix};
 
 use super::series::{Series, is_marked, oldest_mark};
+use crate::distribution::check;
+use crate::distribution::entries::symmetric;
 use crate::map::shape::entry;
 use crate::{Error, Real, Result};
 
@@ -82,9 +84,7 @@ where
     /// # Errors
     /// If a value is not finite, or so far from the others that its square would overflow.
     pub fn observe(&mut self, draw: &[T; D]) -> Result<()> {
-        if !draw.iter().all(|x| x.is_finite()) {
-            return Err(Error::NotFinite { what: "the draw" });
-        }
+        check::all_finite(*draw, "the draw")?;
         if self.count == 0 {
             self.means = draw.map(Compensated::new);
         }
@@ -150,8 +150,7 @@ where
     /// Before the second draw.
     pub fn covariance(&self) -> Result<SMatrix<T, D, D>> {
         let dof = self.dof()?;
-        let pair = |i: usize, j: usize| entry(self.scatter.as_ref(), i.max(j), i.min(j)) / dof;
-        let columns = array::from_fn(|i| array::from_fn(|j| pair(i, j)));
+        let columns = symmetric(|i, j| entry(self.scatter.as_ref(), i, j) / dof);
         Ok(SMatrix::from_array_storage(ArrayStorage(columns)))
     }
 

@@ -2,8 +2,8 @@
 
 use core::array;
 
-use crate::distribution::Interval;
-use crate::map::shape::at;
+use crate::distribution::entries::at;
+use crate::distribution::{Interval, check};
 use crate::{Error, Real, Result};
 
 /// Keeps up to `N` evenly spaced draws of `D` quantities. When full it drops every second one, and
@@ -44,9 +44,7 @@ impl<T: Real, const D: usize, const N: usize> Trace<T, D, N> {
     /// # Errors
     /// If a value is not finite.
     pub fn observe(&mut self, draw: &[T; D]) -> Result<()> {
-        if !draw.iter().all(|x| x.is_finite()) {
-            return Err(Error::NotFinite { what: "the draw" });
-        }
+        check::all_finite(*draw, "the draw")?;
         if self.count & self.stride.wrapping_sub(1) == 0 {
             if self.draws.is_full() {
                 self.thin();
@@ -85,13 +83,16 @@ impl<T: Real, const D: usize, const N: usize> Trace<T, D, N> {
     /// If the probability is not between 0 and 1, or less than one kept draw lies beyond it.
     pub fn quantile(&self, probability: T) -> Result<[T; D]> {
         let kept = T::from_u32(self.draws.len() as u32);
-        if kept * proper(probability)?.lesser(T::ONE - probability) < T::ONE {
+        if kept * check::probability(probability)?.lesser(T::ONE - probability) < T::ONE {
             return Err(Error::NotKnownYet { what: "a quantile so far out" });
         }
         let place = probability * (kept - T::ONE);
         let (rank, beyond) = (place.to_i32() as usize, place - place.floor());
         Ok(array::from_fn(|index| {
-            let (below, above) = (self.ranked(index, rank), self.ranked(index, rank + 1));
+            let (below, values) = (self.ranked(index, rank), self.values(index));
+            let is_tied = values.clone().filter(|&x| x <= below).count() > rank + 1;
+            let next = values.filter(|&x| x > below).reduce(T::lesser);
+            let above = next.filter(|_| !is_tied).unwrap_or(below);
             below + (above * beyond - below * beyond)
         }))
     }
@@ -101,9 +102,13 @@ impl<T: Real, const D: usize, const N: usize> Trace<T, D, N> {
     /// # Errors
     /// As [`quantile`](Self::quantile).
     pub fn interval(&self, probability: T) -> Result<[Interval<T>; D]> {
-        let tail = T::HALF * (T::ONE - proper(probability)?);
+        let tail = T::HALF * (T::ONE - check::probability(probability)?);
         let (lower, upper) = (self.quantile(tail)?, self.quantile(T::ONE - tail)?);
         Ok(array::from_fn(|i| Interval { lower: lower[i].next_down(), upper: upper[i].next_up() }))
+    }
+
+    fn values(&self, index: usize) -> impl Iterator<Item = T> + Clone {
+        self.draws.iter().map(move |draw| at(draw, index))
     }
 
     /// One quantity's value of this rank, from 0. Its bits are settled one at a time by counting,
@@ -114,17 +119,11 @@ impl<T: Real, const D: usize, const N: usize> Trace<T, D, N> {
         let key = |x: T| x.to_bits() ^ if x.to_bits() & sign == 0 { sign } else { all };
         let found = (0..T::BITS).rev().fold(0, |found: u64, bit| {
             let bound = found | 1 << bit;
-            let lower = self.draws.iter().filter(|draw| key(at(*draw, index)) < bound).count();
+            let lower = self.values(index).filter(|&x| key(x) < bound).count();
             if lower <= rank { bound } else { found }
         });
         T::from_bits(found ^ if found & sign == 0 { all } else { sign })
     }
-}
-
-fn proper<T: Real>(probability: T) -> Result<T> {
-    (probability > T::ZERO && probability < T::ONE)
-        .then_some(probability)
-        .ok_or(Error::OutOfRange { what: "the probability", must_be: "between 0 and 1" })
 }
 
 #[cfg(feature = "defmt")]

@@ -8,6 +8,8 @@
 use rand_core::Rng;
 
 use crate::Real;
+use crate::distribution::entries::set;
+use crate::map::shape::unrolled;
 use crate::mcmc::accept::{TICKS, ln_ticks, open_unit};
 
 const BINS: usize = 128;
@@ -44,10 +46,46 @@ const fn bins() -> [Bin; BINS] {
     table
 }
 
-static TABLE: [Bin; BINS] = bins();
+/// The tail's row spoils any sum of rarities, so that one test tells if any draw fell there.
+static TABLE: [Bin; BINS] = {
+    let mut table = bins();
+    table[TAIL].rarity = i32::MIN / 64;
+    table
+};
 const TAIL_BIN: Bin = bins()[TAIL];
-const TAIL_START: f64 = TAIL_BIN.start as f64 * UNIT;
+pub(super) const TAIL_START: f64 = TAIL_BIN.start as f64 * UNIT;
 const TAIL_SCALE: f64 = TAIL_BIN.width as f64 * UNIT;
+
+/// The means of z² and z⁴ over the draws that are short of [`TAIL_START`].
+pub(super) const CORE_MOMENTS: (f64, f64) = {
+    let (table, mut sums, mut index) = (bins(), (0.0, 0.0), 0);
+    while index < TAIL {
+        let width = table[index].width as f64 * UNIT;
+        let middle = table[index].start as f64 * UNIT + 0.5 * width;
+        let (square, spread) = (middle * middle, width * width / 12.0);
+        sums.0 += square + spread;
+        sums.1 += square * square + 6.0 * square * spread + 1.8 * spread * spread;
+        index += 1;
+    }
+    (sums.0 / TAIL as f64, sums.1 / TAIL as f64)
+};
+
+/// Narrower than any bin, so that a size is in the bin that [`GUIDE`] gives, or in the next.
+const GUIDE_STEP: u16 = 32;
+
+/// The bin at each multiple of [`GUIDE_STEP`].
+static GUIDE: [u8; (TAIL_BIN.start / GUIDE_STEP) as usize + 1] = {
+    let (table, mut guide) = (bins(), [0; (TAIL_BIN.start / GUIDE_STEP) as usize + 1]);
+    let (mut index, mut bin) = (0, 0);
+    while index < guide.len() {
+        if bin < TAIL && table[bin + 1].start <= index as u16 * GUIDE_STEP {
+            bin += 1;
+        }
+        guide[index] = bin as u8;
+        index += 1;
+    }
+    guide
+};
 
 /// Independent draws, and their [`rarity`]. `dither` is 8 random bits that all share as their
 /// finest.
@@ -56,45 +94,43 @@ pub(super) fn draw<T: Real, const D: usize, R: Rng + ?Sized>(
     dither: u8,
     rng: &mut R,
 ) -> ([T; D], i32) {
-    let (mut draws, mut rarity) = ([T::ZERO; D], 0_i32);
-    let (pairs, last) = draws.as_chunks_mut();
-    let mut next = |bits: u32, rng: &mut R| {
-        let (z, its_rarity) = draw_one(bits as u16, dither, rng);
+    let (mut draws, mut rarity, mut bits) = ([T::ZERO; D], 0_i32, 0);
+    unrolled!(index in D => {
+        bits = if index & 1 == 0 { rng.next_u32() } else { bits >> 16 };
+        let (z, its_rarity) = draw_in_bin(bits, dither);
+        set(&mut draws, index, z);
         rarity = rarity.wrapping_add(its_rarity);
-        z
-    };
-    for pair in pairs {
-        let bits = rng.next_u32();
-        *pair = [next(bits, rng), next(bits >> 16, rng)];
-    }
-    for z in last {
-        *z = next(rng.next_u32(), rng);
-    }
-    (draws, rarity)
+    });
+    if rarity < 0 { stretch_tails(draws, rng) } else { (draws, rarity) }
 }
 
-/// From the lowest, `bits` give the bin, the sign and the place in the bin.
+/// From the lowest, 16 of `bits` give the bin, the sign and the place in the bin.
 #[inline(always)]
-fn draw_one<T: Real, R: Rng + ?Sized>(bits: u16, dither: u8, rng: &mut R) -> (T, i32) {
-    let (index, negative) = (usize::from(bits) % BINS, bits & 0x80 != 0);
-    if index == TAIL {
-        return draw_tail(rng.next_u32(), negative);
-    }
-    let bin = &TABLE[index];
-    let place = i32::from(bits & 0xff00 | u16::from(dither));
+fn draw_in_bin<T: Real>(bits: u32, dither: u8) -> (T, i32) {
+    let bin = &TABLE[bits as usize % BINS];
+    let place = i32::from(bits as u16 & 0xff00 | u16::from(dither));
     let size = (i32::from(bin.start) << 16) + i32::from(bin.width) * place;
-    (T::from_i32(if negative { -size } else { size }) * T::of(UNIT / 65536.0), bin.rarity)
+    let signed = if bits & 0x80 == 0 { size } else { -size };
+    (T::from_i32(signed) * T::of(UNIT / 65536.0), bin.rarity)
+}
+
+/// Spreads the draws that fell in the last bin over the whole tail.
+#[cold]
+#[inline(never)]
+fn stretch_tails<T: Real, const D: usize, R: Rng + ?Sized>(
+    mut draws: [T; D],
+    rng: &mut R,
+) -> ([T; D], i32) {
+    for z in draws.iter_mut().filter(|z| z.abs() >= T::of(TAIL_START)) {
+        let size = T::of(TAIL_START - TAIL_SCALE) + T::of(TAIL_SCALE) / open_unit(rng.next_u32());
+        *z = if *z < T::ZERO { -size } else { size };
+    }
+    (draws, rarity(&draws))
 }
 
 #[cold]
-#[inline(never)]
-fn draw_tail<T: Real>(bits: u32, negative: bool) -> (T, i32) {
-    let stretch = T::ONE / open_unit(bits);
-    let size = T::of(TAIL_START - TAIL_SCALE) + T::of(TAIL_SCALE) * stretch;
-    (if negative { -size } else { size }, tail_rarity(stretch))
-}
-
-fn tail_rarity<T: Real>(stretch: T) -> i32 {
+fn tail_rarity<T: Real>(size: T) -> i32 {
+    let stretch = (size - T::of(TAIL_START - TAIL_SCALE)) * T::of(1.0 / TAIL_SCALE);
     // No draw stretches this far. The cap keeps a sum over 32 parameters from overflowing.
     let stretch = T::of(1e30).lesser(stretch);
     TAIL_BIN.rarity.wrapping_add((stretch.ln() * T::of(2.0 * TICKS)).to_i32())
@@ -109,13 +145,11 @@ pub(super) fn rarity<T: Real>(z: &[T]) -> i32 {
 #[inline(always)]
 fn rarity_of_size<T: Real>(size: T) -> i32 {
     if !(size < T::of(TAIL_START)) {
-        return tail_rarity((size - T::of(TAIL_START - TAIL_SCALE)) * T::of(1.0 / TAIL_SCALE));
+        return tail_rarity(size);
     }
-    let units = (size * T::of(1.0 / UNIT)).to_i32();
-    let bin = [64, 32, 16, 8, 4, 2, 1].into_iter().fold(0, |bin, stride| {
-        let beyond = i32::from(TABLE[(bin + stride) % BINS].start) <= units;
-        core::hint::select_unpredictable(beyond, bin + stride, bin)
-    });
+    let units = (size * T::of(1.0 / UNIT)).to_i32() as u16;
+    let first = GUIDE.get(usize::from(units / GUIDE_STEP)).map_or(0, |&bin| usize::from(bin));
+    let bin = first + usize::from(TABLE[(first + 1) % BINS].start <= units);
     TABLE[bin % BINS].rarity
 }
 
@@ -127,10 +161,9 @@ mod tests {
 
     #[test]
     fn a_draw_has_the_rarity_that_is_looked_up_for_it() {
-        let mut rng = Pcg32::new(1, 1);
-        for bits in 0..=u16::MAX {
-            let (z, drawn) = draw_one::<f64, _>(bits, bits as u8, &mut rng);
-            assert!((rarity(&[z]) - drawn).abs() <= 1, "{z}");
+        for bits in (0..1 << 16).filter(|&bits| bits as usize % BINS != TAIL) {
+            let (z, drawn) = draw_in_bin::<f64>(bits, bits as u8);
+            assert_eq!(rarity(&[z]), drawn, "{z}");
         }
     }
 

@@ -3,16 +3,18 @@
 mod bell;
 #[cfg(feature = "serde")]
 mod snapshot;
+mod survey;
 mod warm_up;
 mod window;
 
 use microbayes_math::packed::{Size, Supported};
-use nalgebra::{ArrayStorage, SMatrix};
+use nalgebra::SMatrix;
 use rand_core::Rng;
 
 use self::warm_up::WarmUp;
 use super::accept::accepts;
 use super::{Kernel, Phase, Position, Step};
+use crate::distribution::check;
 use crate::map::shape::{Shape, in_range};
 use crate::{Error, Real, Result};
 
@@ -38,6 +40,7 @@ where
     Size<D>: Supported,
 {
     tuning: Tuning<T, D>,
+    turn: u8,
     phase: Phase,
     warm_up: WarmUp<T, D>,
 }
@@ -50,43 +53,45 @@ where
 {
     shape: Shape<T, D>,
     walk_scale: T,
-    /// Jumps in every 256 steps.
-    jump_share: u8,
+    jumps_a_round: u8,
 }
 
-/// The random bits that steer one step.
+/// Moves take turns in a round of this many steps, jumps first. A fixed order lets a run of jumps
+/// share its work, and a host's processor predict it.
+const ROUND: u8 = 16;
+
+/// What steers one step: its turn, and random bits.
 #[derive(Clone, Copy)]
-struct Dice(u32);
+struct Dice {
+    turn: u8,
+    bits: u32,
+}
 
 impl Dice {
-    const fn accept(self) -> u8 {
-        self.0 as u8
+    const fn jumps(self, jumps_a_round: u8) -> bool {
+        self.turn % ROUND < jumps_a_round
     }
 
-    const fn jumps(self, jump_share: u8) -> bool {
-        ((self.0 >> 8) as u8) < jump_share
-    }
-
-    const fn walk_scale(self) -> f32 {
-        WALK_SCALES[(self.0 >> 16) as usize % WALK_SCALES.len()]
-    }
-
-    const fn leap_scale(self) -> f32 {
-        LEAP_SCALES[(self.0 >> 16) as usize % LEAP_SCALES.len()]
-    }
-
-    /// Half of the moves that are not jumps.
+    /// Every second move that is not a jump, even if a round has only one.
     const fn leaps(self) -> bool {
-        self.0 & 1 << 21 != 0
+        (self.turn ^ (self.turn / ROUND)) & 1 == 0
     }
 
-    /// Three in four of warm-up's other moves go along one axis.
+    const fn accept(self) -> u8 {
+        self.bits as u8
+    }
+
+    fn scale<T: Real>(self, scales: &[f32; 8]) -> T {
+        T::of(scales[(self.bits >> 8) as usize % scales.len()].into())
+    }
+
+    /// In warm-up, three in four of the moves that are not jumps go along one axis.
     const fn takes_axis(self) -> bool {
-        (self.0 >> 19) & 0b11 > 0
+        (self.bits >> 16) & 0b11 > 0
     }
 
     const fn fine(self) -> u8 {
-        (self.0 >> 24) as u8
+        (self.bits >> 24) as u8
     }
 }
 
@@ -135,21 +140,26 @@ where
         rng: &mut R,
     ) -> Candidate<T, D> {
         let (mut z, rarity) = bell::draw(dice.fine(), rng);
-        let (origin, hastings, memo) = if dice.jumps(self.jump_share) {
+        let (origin, hastings, memo) = if dice.jumps(self.jumps_a_round) {
             if position.memo == 0 {
                 position.memo = self.rarity(&position.state, T::ONE);
             }
             (&self.shape.centre, rarity.wrapping_sub(position.memo), rarity)
         } else if dice.leaps() {
-            let scale = T::of(dice.leap_scale().into());
+            let scale = dice.scale(&LEAP_SCALES);
             z = z.map(|z| z * scale);
             (&self.shape.centre, rarity.wrapping_sub(self.rarity(&position.state, scale)), 0)
         } else {
-            let scale = self.walk_scale * T::of(dice.walk_scale().into());
+            let scale = self.walk_scale * dice.scale(&WALK_SCALES);
             z = z.map(|z| z * scale);
             (&position.state, 0, 0)
         };
         Candidate { point: self.shape.offset(origin, &z), hastings, rarity: memo }
+    }
+
+    fn set_jump_share(&mut self, share: T) {
+        let jumps = (share * T::from_u32(ROUND.into()) + T::HALF).to_i32();
+        self.jumps_a_round = jumps.clamp(1, i32::from(ROUND) - 1) as u8;
     }
 
     /// How rarely a jump of this `scale` lands at `point`.
@@ -179,7 +189,8 @@ where
         // The best scale for a walk on a normal posterior (Roberts, Gelman and Gilks 1997).
         let walk_scale = T::of(2.38) / T::from_u32(D as u32).sqrt();
         Self {
-            tuning: Tuning { shape, walk_scale, jump_share: 128 },
+            tuning: Tuning { shape, walk_scale, jumps_a_round: ROUND / 2 },
+            turn: 0,
             phase: Phase::WarmUp,
             warm_up: WarmUp::new(Self::WARM_UP_LIMIT),
         }
@@ -204,20 +215,51 @@ where
 
     /// The covariance that proposals have. It is a tuning, and rougher than a summary's.
     pub fn covariance(&self) -> SMatrix<T, D, D> {
-        SMatrix::from_array_storage(ArrayStorage(self.tuning.shape.covariance()))
+        self.tuning.shape.covariance()
     }
 
     /// The share of steps that are jumps. Near 1, the posterior is close to normal.
     pub fn jump_share(&self) -> T {
-        T::from_u32(self.tuning.jump_share.into()) / T::of(256.0)
+        T::from_u32(self.tuning.jumps_a_round.into()) / T::from_u32(ROUND.into())
+    }
+
+    #[inline(always)]
+    fn roll<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Dice {
+        self.turn = self.turn.wrapping_add(1);
+        Dice { turn: self.turn, bits: rng.next_u32() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn step_in_warm_up<R: Rng + ?Sized>(
+        &mut self,
+        position: &mut Position<T, [T; D]>,
+        ln_density: &mut impl FnMut(&[T; D]) -> T,
+        rng: &mut R,
+    ) -> bool {
+        let dice = self.roll(rng);
+        let Self { tuning, warm_up, phase, .. } = self;
+        let accepted = warm_up.propose(tuning, position, dice, rng).is_some_and(|candidate| {
+            let there = ln_density(&candidate.point);
+            if dice.jumps(tuning.jumps_a_round) {
+                warm_up.window.survey.observe(&tuning.shape.whiten(&candidate.point), there);
+            }
+            candidate.try_from(position, there, dice, rng)
+        });
+        *phase = warm_up.learn(tuning, position, dice, accepted);
+        accepted
     }
 }
 
+/// The nearest value from `least` to `most`, and `least` for a NaN.
+#[inline(always)]
+fn limited<T: Real>(value: T, least: f64, most: f64) -> T {
+    T::of(least).greater(value).lesser(T::of(most))
+}
+
 /// Refuses a start that no step could leave.
-pub(crate) fn check_start<T: Real>(start: &[T]) -> Result<()> {
-    if !start.iter().all(|x| x.is_finite()) {
-        return Err(Error::NotFinite { what: "the start" });
-    }
+pub(crate) fn check_start<T: Real, const D: usize>(start: &[T; D]) -> Result<()> {
+    check::all_finite(*start, "the start")?;
     in_range(start).then_some(()).ok_or(Error::Overflow)
 }
 
@@ -232,16 +274,11 @@ where
         ln_density: &mut impl FnMut(&[T; D]) -> T,
         rng: &mut R,
     ) -> Step {
-        let (dice, phase) = (Dice(rng.next_u32()), self.phase);
+        let phase = self.phase;
         let accepted = if phase == Phase::WarmUp {
-            let candidate = self.warm_up.propose(&self.tuning, position, dice, rng);
-            let accepted = candidate.is_some_and(|candidate| {
-                let there = ln_density(&candidate.point);
-                candidate.try_from(position, there, dice, rng)
-            });
-            self.phase = self.warm_up.learn(&mut self.tuning, position, dice, accepted);
-            accepted
+            self.step_in_warm_up(position, ln_density, rng)
         } else {
+            let dice = self.roll(rng);
             let candidate = self.tuning.propose(position, dice, rng);
             let there = ln_density(&candidate.point);
             candidate.try_from(position, there, dice, rng)

@@ -15,12 +15,12 @@ impl<T: Real, const D: usize> Stored for Adaptive<T, D>
 where
     Size<D>: Supported,
 {
-    const MAX_BYTES: usize = field_bytes::<T>(2 * triangle_len(D) + 3 * D + 3, 0)
-        + <([u32; 8], [u8; 5], [i8; D])>::MAX_BYTES;
+    const MAX_BYTES: usize = field_bytes::<T>(3 * triangle_len(D) + 4 * D + 5, 0)
+        + <([u32; 9], [u8; 6], [i8; D])>::MAX_BYTES;
     const MODEL: Model = Model::AdaptiveMetropolis;
 
     fn write(&self, out: &mut impl Writer) {
-        let Self { tuning, phase, warm_up } = self;
+        let Self { tuning, turn, phase, warm_up } = self;
         let window = &warm_up.window;
         out.floats(tuning.shape.factor.as_ref());
         out.float(tuning.walk_scale);
@@ -29,14 +29,19 @@ where
         }
         out.floats(window.scatter.as_ref());
         out.floats(&[warm_up.highest, warm_up.highest_before]);
+        let survey = &window.survey;
+        for floats in [&survey.linear, survey.quadratic.as_ref(), &[survey.mean, survey.squares]] {
+            out.floats(floats);
+        }
+        survey.count.write(out);
         [warm_up.limit, warm_up.steps, warm_up.window_length, window.steps].write(out);
         [window.jumps, window.jumps_accepted, window.walks, window.local_accepted].write(out);
-        [tuning.jump_share, warm_up.close_windows, warm_up.axis].write(out);
+        [tuning.jumps_a_round, warm_up.close_windows, warm_up.axis, *turn].write(out);
         (warm_up.streaks, window.strayed, *phase).write(out);
     }
 
     fn read(&mut self, input: &mut impl Reader) -> Result<()> {
-        let Self { tuning, phase, warm_up } = self;
+        let Self { tuning, turn, phase, warm_up } = self;
         let window = &mut warm_up.window;
         for row in 0..D {
             let row = packed::row_mut(tuning.shape.factor.as_mut(), row);
@@ -53,10 +58,15 @@ where
             window.scatter.as_mut(),
             from_mut(&mut warm_up.highest),
             from_mut(&mut warm_up.highest_before),
+            &mut window.survey.linear,
+            window.survey.quadratic.as_mut(),
+            from_mut(&mut window.survey.mean),
+            from_mut(&mut window.survey.squares),
         ] {
             input.store_finite(floats, WHAT)?;
         }
         for count in [
+            &mut window.survey.count,
             &mut warm_up.limit,
             &mut warm_up.steps,
             &mut warm_up.window_length,
@@ -68,7 +78,9 @@ where
         ] {
             count.read(input)?;
         }
-        for count in [&mut tuning.jump_share, &mut warm_up.close_windows, &mut warm_up.axis] {
+        for count in
+            [&mut tuning.jumps_a_round, &mut warm_up.close_windows, &mut warm_up.axis, turn]
+        {
             count.read(input)?;
         }
         warm_up.streaks.read(input)?;

@@ -10,10 +10,11 @@ use core::array;
 use microbayes_math::packed::{self, Size, Supported};
 use rand_core::Rng;
 
-use super::window::Window;
-use super::{Candidate, Dice, Tuning};
+use super::window::{self, Window};
+use super::{Candidate, Dice, Tuning, limited};
 use crate::Real;
-use crate::map::shape::{at, in_range};
+use crate::distribution::entries::at;
+use crate::map::shape::in_range;
 use crate::mcmc::{Phase, Position};
 
 /// The stride, in sds, at which half the moves along an axis of a normal density are accepted.
@@ -21,9 +22,9 @@ const STRIDE: f64 = 1.35;
 /// After this many like outcomes in a row, a stride is taken to be far off.
 const LONG_STREAK: i8 = 4;
 /// The acceptance rate that the walk's scale is tuned to.
-const WALK_ACCEPTANCE: f64 = 0.35;
+const WALK_ACCEPTANCE: f64 = 0.27;
 
-/// A fit whose [`Window::change`] is under this is close, and one under the next has settled.
+/// A fit whose [`window::change`] is under this is close, and one under the next has settled.
 const CLOSE: f64 = 1.0;
 const SETTLED: f64 = 0.15;
 /// A posterior far from normal never settles so finely. This many close windows then do.
@@ -73,7 +74,6 @@ where
     }
 
     /// The next point to try, unless it is out of range.
-    #[cold]
     #[inline(never)]
     pub(super) fn propose<R: Rng + ?Sized>(
         &mut self,
@@ -85,7 +85,7 @@ where
         if self.steps == 0 {
             (self.highest, self.highest_before) = (position.ln_density, position.ln_density);
         }
-        let candidate = if dice.jumps(tuning.jump_share) || !dice.takes_axis() {
+        let candidate = if dice.jumps(tuning.jumps_a_round) || !dice.takes_axis() {
             tuning.propose(position, dice, rng)
         } else {
             let axis = usize::from(self.axis);
@@ -100,7 +100,6 @@ where
     }
 
     /// Learns from the move that `dice` chose, and says whether warm-up goes on.
-    #[cold]
     #[inline(never)]
     pub(super) fn learn(
         &mut self,
@@ -135,10 +134,11 @@ where
     fn learn_from_move(&mut self, tuning: &mut Tuning<T, D>, dice: Dice, accepted: bool) {
         let count = |counter: &mut u32, add: bool| *counter = counter.saturating_add(add.into());
         let window = &mut self.window;
-        if dice.jumps(tuning.jump_share) {
+        if dice.jumps(tuning.jumps_a_round) {
             count(&mut window.jumps, true);
             count(&mut window.jumps_accepted, accepted);
-            tuning.jump_share = window.jump_share();
+            // Even a few jumps teach more than the local moves that they replace.
+            tuning.set_jump_share(window.jump_rate().sqrt());
             return;
         }
         count(&mut window.local_accepted, accepted);
@@ -188,32 +188,39 @@ where
     fn refit(&mut self, tuning: &mut Tuning<T, D>, state: &[T; D]) -> bool {
         let climbing = self.highest - self.highest_before > T::from_u32(4 + D as u32);
         let widths = self.strides.map(|stride| stride.abs() / T::of(STRIDE));
-        let factor = self.window.factor(&widths, climbing);
-        let change = self.window.change(&factor);
-        let mean = tuning.shape.point(&self.window.mean);
+        let moments = (self.window.mean, self.window.factor(&widths, climbing));
+        let change = window::change(&moments);
+        let near = !climbing && !self.window.strayed && change < T::of(CLOSE);
+        let normal = self
+            .window
+            .survey
+            .fit()
+            .filter(|fit| near && window::change(fit) < T::of(2.0 * SETTLED));
+        let precise = normal.map_or(self.window.is_enough(), |_| self.window.survey.is_final());
+        let (mean, factor) = normal.unwrap_or(moments);
+        let mean = tuning.shape.point(&mean);
         tuning.shape.centre = if climbing || !in_range(&mean) { *state } else { mean };
-        let refined = tuning.shape.refine(&factor);
 
-        let close = refined && !climbing && !self.window.strayed && change < T::of(CLOSE);
-        let settled = change < T::of(SETTLED) && self.window.is_enough();
+        let close = tuning.shape.refine(&factor) && near;
+        let settled = precise && change < T::of(SETTLED);
         if close {
             self.close_windows = self.close_windows.saturating_add(1);
-            self.window_length = self.window_length.saturating_mul(2);
-        } else {
-            if climbing || self.window.strayed {
-                self.close_windows = 0;
-            }
-            self.window_length = self.window_length.saturating_add(self.window_length / 8);
+        } else if climbing || self.window.strayed {
+            self.close_windows = 0;
+        }
+        // Only moments need more draws to get better.
+        let growth = self.window_length >> if close && normal.is_none() { 0 } else { 3 };
+        self.window_length = self.window_length.saturating_add(growth);
+        let done = close && (settled || self.close_windows >= MOST_CLOSE_WINDOWS);
+        if done || self.steps >= self.limit {
+            // Jumps from the new fit will do better than those from the old, by about this much.
+            let gain = if settled { T::of(0.2 * D as f64) * change } else { T::ZERO };
+            // A rejected jump is a sign of some part of the posterior that only other moves cover.
+            tuning.set_jump_share((self.window.jump_rate() + gain - T::of(0.15)) / T::of(0.7));
         }
         self.window = Window::EMPTY;
         self.strides = [T::of(STRIDE); D];
         self.highest_before = self.highest;
-        close && (settled || self.close_windows >= MOST_CLOSE_WINDOWS)
+        done
     }
-}
-
-/// The nearest value from `least` to `most`, and `least` for a NaN.
-#[inline(always)]
-fn limited<T: Real>(value: T, least: f64, most: f64) -> T {
-    T::of(least).greater(value).lesser(T::of(most))
 }

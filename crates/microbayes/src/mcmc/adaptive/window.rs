@@ -2,8 +2,10 @@
 
 use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
 
+use super::survey::Survey;
 use crate::Real;
-use crate::map::shape::{at, diagonal_matrix, entry, triangle};
+use crate::distribution::entries::at;
+use crate::map::shape::{diagonal_matrix, entry, triangle};
 
 /// While the chain climbs toward the posterior, its path says little of the posterior's shape. One
 /// window then stretches no variance by more than this, which the next window can undo.
@@ -17,6 +19,7 @@ where
 {
     pub(super) mean: [T; D],
     pub(super) scatter: Triangle<T, D>,
+    pub(super) survey: Survey<T, D>,
     pub(super) steps: u32,
     pub(super) jumps: u32,
     pub(super) jumps_accepted: u32,
@@ -31,11 +34,12 @@ where
     Size<D>: Supported,
 {
     /// The independent draws that a good fit takes.
-    const ENOUGH: u32 = (330 + 2 * D * D) as u32;
+    const ENOUGH: u32 = (400 + 2 * D * D) as u32;
 
     pub(super) const EMPTY: Self = Self {
         mean: [T::ZERO; D],
         scatter: Array::ZEROS,
+        survey: Survey::EMPTY,
         steps: 0,
         jumps: 0,
         jumps_accepted: 0,
@@ -63,7 +67,7 @@ where
     /// Roughly how many independent draws the window is worth.
     fn worth(&self) -> T {
         let local = T::from_u32(self.local_accepted) / T::from_u32(D as u32);
-        T::HALF * (T::from_u32(self.jumps_accepted) + local)
+        T::of(0.75) * self.jump_rate() * T::from_u32(self.jumps_accepted) + T::HALF * local
     }
 
     /// Whether the window is worth enough draws to be the last.
@@ -73,14 +77,12 @@ where
 
     /// Whether most jumps succeed, and so many have that more would add little.
     pub(super) fn is_ample(&self) -> bool {
-        self.jumps_accepted >= 3 * Self::ENOUGH && self.jumps_accepted > self.jumps / 2
+        self.worth() >= T::from_u32(2 * Self::ENOUGH) && self.jump_rate() > T::HALF
     }
 
-    /// Jumps in every 256 steps: a little over their acceptance rate. Each rejected jump is a sign
-    /// of some part of the posterior that only the other moves can cover.
-    pub(super) fn jump_share(&self) -> u8 {
-        let rate = (T::from_u32(self.jumps_accepted) + T::ONE) / (T::from_u32(self.jumps) + T::TWO);
-        (rate * T::of(300.0)).to_i32().clamp(16, 240) as u8
+    /// The acceptance rate of jumps.
+    pub(super) fn jump_rate(&self) -> T {
+        (T::from_u32(self.jumps_accepted) + T::ONE) / (T::from_u32(self.jumps) + T::TWO)
     }
 
     /// The Cholesky factor of the window's covariance.
@@ -106,16 +108,19 @@ where
         }
         triangle::<T, D>(|row, column| at(widths, row) * entry(inner.as_ref(), row, column))
     }
+}
 
-    /// How far `factor` and the mean are from the last fit, for each parameter. For small changes
-    /// it is the variance of the log ratio of the two normal densities.
-    pub(super) fn change(&self, factor: &Triangle<T, D>) -> T {
-        let mut change = packed::dot(&self.mean, &self.mean);
-        for row in 0..D {
-            if let Some((&scale, shear)) = packed::row(factor.as_ref(), row).split_last() {
-                change += T::HALF * (scale - T::ONE / scale).squared() + packed::dot(shear, shear);
-            }
+/// How far a fit's mean and factor are from the last fit's, for each parameter. For small changes
+/// it is the variance of the log ratio of the two normal densities.
+pub(super) fn change<T: Real, const D: usize>((mean, factor): &([T; D], Triangle<T, D>)) -> T
+where
+    Size<D>: Supported,
+{
+    let mut change = packed::dot(mean, mean);
+    for row in 0..D {
+        if let Some((&scale, shear)) = packed::row(factor.as_ref(), row).split_last() {
+            change += T::HALF * (scale - T::ONE / scale).squared() + packed::dot(shear, shear);
         }
-        change / T::from_u32(D as u32)
     }
+    change / T::from_u32(D as u32)
 }

@@ -81,7 +81,9 @@ impl<T: Real, K: Stored, const D: usize> Stored for Bounded<T, K, D> {
 
     fn write_settings(&self, out: &mut impl Writer) {
         for support in self.supports {
-            out.floats(&<[T; 2]>::from(support.ends()));
+            // Some formats have no infinity.
+            let (lower, upper) = support.ends();
+            out.floats(&[lower.greater(-T::MAX), upper.lesser(T::MAX)]);
         }
         self.kernel.write_settings(out);
     }

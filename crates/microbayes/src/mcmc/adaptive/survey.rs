@@ -1,0 +1,104 @@
+//! A normal fit to the heights that jumps found, whether or not they were accepted.
+//!
+//! The moments of a window's draws are only as good as their number. Heights tell more: the error of
+//! a quadratic through them shrinks with the error of the last fit, so on a near-normal posterior
+//! two short windows do better than any long one.
+
+use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
+
+use super::bell::{CORE_MOMENTS, TAIL_START};
+use super::limited;
+use crate::Real;
+use crate::map::newton::{divide, inverse_factor};
+use crate::map::shape::{entry, triangle};
+
+/// The share of the misfit that a quadratic must explain for the posterior to count as normal.
+const LEAST_EXPLAINED: f64 = 0.6;
+/// The [`Survey::noise`] under which a fit is worth having, and under which it can be the last.
+const MOST_NOISE: f64 = 0.4;
+const FINAL_NOISE: f64 = 0.04;
+/// The variance of a jump's whitened coordinate, and of its square.
+const VARIANCE: f64 = CORE_MOMENTS.0;
+const SQUARE_VARIANCE: f64 = CORE_MOMENTS.1 - VARIANCE * VARIANCE;
+
+/// Sums for regressing the misfit r = ln p(z) + |z|²/2 on each zᵢ and zᵢzⱼ. A jump's coordinates are
+/// independent, so each coefficient is one covariance.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Survey<T: Real, const D: usize>
+where
+    Size<D>: Supported,
+{
+    pub(super) count: u32,
+    pub(super) mean: T,
+    pub(super) squares: T,
+    pub(super) linear: [T; D],
+    pub(super) quadratic: Triangle<T, D>,
+}
+
+impl<T: Real, const D: usize> Survey<T, D>
+where
+    Size<D>: Supported,
+{
+    pub(super) const EMPTY: Self = Self {
+        count: 0,
+        mean: T::ZERO,
+        squares: T::ZERO,
+        linear: [T::ZERO; D],
+        quadratic: Array::ZEROS,
+    };
+    const COEFFICIENTS: u32 = (D * (D + 3) / 2) as u32;
+
+    /// Takes the log density at the whitened end of a jump.
+    pub(super) fn observe(&mut self, z: &[T; D], ln_density: T) {
+        if !z.iter().all(|z| z.abs() < T::of(TAIL_START)) {
+            return;
+        }
+        let misfit = limited(ln_density + T::HALF * packed::dot(z, z), -1e14, 1e14);
+        if self.count == 0 {
+            self.mean = misfit;
+        }
+        self.count = self.count.saturating_add(1);
+        let deviation = misfit - self.mean;
+        self.mean += deviation / T::from_u32(self.count);
+        self.squares += deviation * (misfit - self.mean);
+        for (row, (linear, &this)) in self.linear.iter_mut().zip(z).enumerate() {
+            *linear += deviation * this;
+            let sums = packed::row_mut(self.quadratic.as_mut(), row);
+            for (column, (sum, &other)) in sums.iter_mut().zip(z).enumerate() {
+                let expected = if column == row { T::of(VARIANCE) } else { T::ZERO };
+                *sum += deviation * (this * other - expected);
+            }
+        }
+    }
+
+    /// The fit's mean and Cholesky factor, if the posterior is close to normal.
+    pub(super) fn fit(&self) -> Option<([T; D], Triangle<T, D>)> {
+        let count = T::from_u32(self.count);
+        let slope = self.linear.map(|sum| sum / (count * T::of(VARIANCE)));
+        let mut explained = T::of(VARIANCE) * packed::dot(&slope, &slope);
+        let mut precision = triangle::<T, D>(|row, column| {
+            let covariance = entry(self.quadratic.as_ref(), row, column) / count;
+            let spread = T::of(if row == column { SQUARE_VARIANCE } else { VARIANCE * VARIANCE });
+            let coefficient = covariance / spread;
+            explained += coefficient * covariance;
+            if row == column { T::ONE - T::TWO * coefficient } else { -coefficient }
+        });
+        let noise = self.noise();
+        let normal = explained - noise > T::of(LEAST_EXPLAINED) * self.squares / count;
+        if !(normal && noise < T::of(MOST_NOISE) && self.count >= 2 * Self::COEFFICIENTS + 100) {
+            return None;
+        }
+        packed::cholesky(precision.as_mut(), D).ok()?;
+        Some((divide(precision.as_ref(), slope), inverse_factor::<T, D>(&precision)?))
+    }
+
+    /// Whether a [`fit`](Self::fit) would be as good as the sampler can use.
+    pub(super) fn is_final(&self) -> bool {
+        self.noise() < T::of(FINAL_NOISE) && self.count >= 500
+    }
+
+    /// The variance of the misfit that a fit would leave, by the chance in its coefficients.
+    fn noise(&self) -> T {
+        self.squares / T::from_u32(self.count).squared() * T::from_u32(Self::COEFFICIENTS)
+    }
+}
