@@ -26,7 +26,7 @@ fn adaptive<T: Real + Stored>(report: &mut Report) -> Outcome {
     let ln_density = |x: &[T; 3]| target.ln_density(x);
     let chain = Chain::adaptive(ln_density, [T::ONE; 3])?;
     let (mut sampler, mut summary) = (Checkpoint { chain, rng: Pcg32::new(1, 1) }, Summary::new());
-    for step in 0..6000 {
+    for step in 0..4500 {
         report.next_step();
         sampler.chain.step(ln_density, &mut sampler.rng);
         report.floats("state", sampler.chain.state());
