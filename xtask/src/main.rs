@@ -10,7 +10,7 @@ use clap::Parser;
 use microbayes_cli::output::significant;
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
-use runner::{BOARDS, Board, Sources, bench, costs, no_panic, process};
+use runner::{BOARDS, Board, Sources, bench, costs, embassy, no_panic, process};
 
 /// The project's tasks. Each sets up what it needs, and says what it installs.
 #[derive(Parser)]
@@ -64,6 +64,14 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Run the Embassy example under QEMU, and show its log
+    Embassy {
+        /// Also cut its power at every byte of a save
+        #[arg(long)]
+        cut_power: bool,
+    },
+    /// Build firmware and install the command outside the checkout, from packages and from git
+    Newcomer,
     /// Show at link time that no operation of the core can panic or allocate
     NoPanic(Choice),
     /// Write the draws that a scenario makes on a board, for `microbayes diagnose`
@@ -138,6 +146,14 @@ fn run(task: Task) -> Result<()> {
             print(json, &rows, || Ok(rows.iter().map(bench_line).collect()))
         }
         Task::CLibrary { target, out } => runner::c_library::build(&target, &out),
+        Task::Embassy { cut_power } => {
+            println!("{}", embassy::Life::of(&embassy::build()?, &[])?.log.join("\n"));
+            if cut_power {
+                println!("Nothing was lost in {} power cuts.", embassy::check()?);
+            }
+            Ok(())
+        }
+        Task::Newcomer => runner::newcomer::check(),
         Task::NoPanic(choice) => {
             let probes = Sources::chosen("probes", &choice.files)?;
             no_panic::check(choice.boards(&no_panic::BOARDS), &probes)?;

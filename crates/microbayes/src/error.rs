@@ -9,6 +9,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 #[non_exhaustive]
+// A whole word for the tag lets a chip move an error in one go, which saves flash at each `?`.
+#[repr(u32)]
 pub enum Error {
     /// An input is NaN or infinite.
     NotFinite {

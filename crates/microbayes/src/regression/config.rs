@@ -68,6 +68,7 @@ impl<T: Real> ConfigView<'_, T> {
     }
 
     /// What the prior knows of coefficient `index`, in readings of a feature that is 1.
+    #[inline(never)]
     pub(super) fn pivot(&self, index: usize) -> T {
         match (self.noise, self.sd.get(index)) {
             (Noise::Known { sd: noise } | Noise::Learned { sd: noise, .. }, Some(&sd)) => {
@@ -77,6 +78,7 @@ impl<T: Real> ConfigView<'_, T> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn column_energies<'s>(&self, scratch: &'s mut Scratch<T>) -> &'s [T] {
         let energies = factor::first_mut(scratch, self.features());
         factor::column_energies(self.coupling, &|index| self.pivot(index), energies);

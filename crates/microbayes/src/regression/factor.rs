@@ -166,26 +166,33 @@ pub(super) fn expand_row<T: Real>(factor: &[T], index: usize, full: &mut [T]) ->
 /// The diagonal of UᵀDU: each feature's weighted sum of squares.
 #[inline(never)]
 pub(super) fn column_energies<T: Real>(
-    factor: &[T],
+    mut factor: &[T],
     pivot: &dyn Fn(usize) -> T,
-    energies: &mut [T],
+    mut energies: &mut [T],
 ) {
-    let size = energies.len();
     energies.fill(T::ZERO);
-    for_each_row::<ANY>(size, |index| {
+    let mut index = 0;
+    while let Some([_, upper @ ..]) = factor.split_off(..energies.len())
+        && let Some(own) = energies.split_off_first_mut()
+    {
         let pivot = pivot(index);
-        let (own, later) = split(energies, index)?;
         *own += pivot;
-        for (energy, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
+        for (energy, &u) in energies.iter_mut().zip(upper) {
             stay_rolled::<ANY>();
             *energy += pivot * u * u;
         }
-        Some(())
-    });
+        index += 1;
+    }
+}
+
+/// [`back_substitute`] as a call, for the paths that are seldom taken.
+#[inline(never)]
+pub(super) fn back_substitute_any<T: Real>(factor: &[T], vector: &mut [T]) {
+    back_substitute::<T, ANY>(factor, vector);
 }
 
 /// The pivot of row `index`.
-#[inline(always)]
+#[inline]
 pub(super) fn pivot<T: Real>(factor: &[T], size: usize, index: usize) -> T {
     row(factor, size, index).map_or(T::ZERO, |(&pivot, _)| pivot)
 }

@@ -6,7 +6,7 @@
 use microbayes_math::packed::MAX_SIZE;
 
 use super::ViewMut;
-use super::factor::{self, ANY};
+use super::factor;
 use super::quick::Remainder;
 use crate::{Real, Result};
 
@@ -84,7 +84,7 @@ impl<T: Real> ViewMut<'_, T> {
         let [mut offset, mut row] = [[T::ZERO; MAX_SIZE]; 2];
         let (offset, row) = (offset.get_mut(..size)?, row.get_mut(..size)?);
         factor::copy(self.z, offset);
-        factor::back_substitute::<T, ANY>(self.factor, offset);
+        factor::back_substitute_any(self.factor, offset);
         for _ in 0..rows {
             self.tally.rows_to_repay = self.tally.rows_to_repay.checked_sub(1)?;
             let index = usize::from(self.tally.rows_to_repay);

@@ -124,7 +124,7 @@ where
     /// # Errors
     /// If a deferred estimator's prior is not valid.
     pub fn reset(&mut self) -> Result<()> {
-        self.view_mut().reset()
+        self.built_view_mut().reset()
     }
 
     /// How many readings were accepted.
@@ -237,7 +237,7 @@ where
         reading: T,
         weight: T,
     ) -> Result<Option<Remainder<T>>> {
-        self.view_mut().take_carefully(features, reading, weight, &mut [T::ZERO; D])
+        self.built_view_mut().take_carefully(features, reading, weight, &mut [T::ZERO; D])
     }
 
     #[cold]
@@ -248,20 +248,32 @@ where
         rest: &mut [T; D],
         begun: Begun<T>,
     ) -> Option<Remainder<T>> {
-        self.view_mut().take_over(features, rest, begun)
+        self.built_view_mut().take_over(features, rest, begun)
     }
 
     #[cold]
     #[inline(never)]
     fn check_identified(&self) -> Result<()> {
-        self.view().check_identified()
+        self.built_view().check_identified()
     }
 
     #[cold]
     #[inline(never)]
     fn map_with_checks(&self) -> Result<[T; D]> {
         let mut mean = [T::ZERO; D];
-        self.view().posterior()?.mean(&mut mean).map(|()| mean)
+        let view = self.built_view();
+        view.check_identified()?;
+        view.identified().mean(&mut mean).map(|()| mean)
+    }
+
+    #[inline(never)]
+    fn built_view(&self) -> View<'_, T> {
+        self.view()
+    }
+
+    #[inline(never)]
+    fn built_view_mut(&mut self) -> ViewMut<'_, T> {
+        self.view_mut()
     }
 }
 

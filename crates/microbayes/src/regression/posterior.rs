@@ -89,7 +89,7 @@ impl<'a, T: Real> View<'a, T> {
     }
 
     #[inline(never)]
-    pub(super) fn check_identified(self) -> Result<()> {
+    pub(super) fn check_identified(&self) -> Result<()> {
         if self.tally.phase == Phase::Unstarted {
             self.config.check()?;
         }
@@ -157,7 +157,7 @@ impl<T: Real> PosteriorView<'_, T> {
             for (index, entry) in solved.iter_mut().enumerate() {
                 *entry *= noise / self.pivot(index);
             }
-            factor::back_substitute::<T, ANY>(self.0.factor, solved);
+            factor::back_substitute_any(self.0.factor, solved);
             for (row, &entry) in solved.iter().enumerate().skip(column) {
                 for place in [column * size + row, row * size + column] {
                     *covariance.get_mut(place).ok_or(Error::Overflow)? = finite(entry)?;
@@ -256,7 +256,10 @@ impl<T: Real> PosteriorView<'_, T> {
     /// Replaces z, or a vector like it, by the coefficients that it stands for.
     #[inline(always)]
     pub(super) fn unrotate<const N: usize>(&self, vector: &mut [T]) {
-        factor::back_substitute::<T, N>(self.0.factor, vector);
+        match N {
+            ANY => factor::back_substitute_any(self.0.factor, vector),
+            _ => factor::back_substitute::<T, N>(self.0.factor, vector),
+        }
         for (entry, &origin) in vector.iter_mut().zip(self.0.origin) {
             factor::stay_rolled::<N>();
             *entry += origin;

@@ -1,0 +1,47 @@
+//! Keeps the estimators in flash. sequential-storage levels the wear, and after a power cut gives
+//! back either the old item or the new one.
+
+use core::ops::Range;
+
+use embedded_storage_async::nor_flash::NorFlash;
+use microbayes::snapshot;
+use sequential_storage::cache::Cache;
+use sequential_storage::cache::Uncached;
+use sequential_storage::map::{MapConfig, MapStorage};
+
+use crate::estimators::Estimators;
+
+const KEY: u8 = 0;
+
+#[derive(defmt::Format)]
+pub enum Error {
+    Flash,
+    Snapshot(snapshot::Error),
+}
+
+pub struct Store<F: NorFlash> {
+    map: MapStorage<u8, F, Cache<Uncached, Uncached, Uncached, u8>>,
+    /// Room for the key and the item, rounded up to any flash's word.
+    scratch: [u8; (1 + Estimators::MAX_BYTES).next_multiple_of(32)],
+}
+
+impl<F: NorFlash> Store<F> {
+    pub fn new(flash: F, pages: Range<u32>) -> Self {
+        Self {
+            map: MapStorage::new(flash, MapConfig::new(pages), Cache::new_uncached()),
+            scratch: [0; _],
+        }
+    }
+
+    /// `None` on a new device.
+    pub async fn load(&mut self) -> Result<Option<Estimators>, Error> {
+        let item = self.map.fetch_item(&mut self.scratch, &KEY).await.map_err(|_| Error::Flash)?;
+        item.map(Estimators::from_saved).transpose().map_err(Error::Snapshot)
+    }
+
+    pub async fn save(&mut self, estimators: &Estimators) -> Result<(), Error> {
+        let mut buffer = [0; Estimators::MAX_BYTES];
+        let item = estimators.save(&mut buffer).map_err(Error::Snapshot)?;
+        self.map.store_item(&mut self.scratch, &KEY, &item).await.map_err(|_| Error::Flash)
+    }
+}
