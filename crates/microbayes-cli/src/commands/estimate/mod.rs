@@ -1,28 +1,79 @@
-//! `microbayes estimate`.
+//! `microbayes estimate`: streams a column through the conjugate model that firmware runs.
 
-use anyhow::{Result, bail};
+mod figure;
+mod fit;
+mod labels;
+pub(super) mod models;
+mod report;
+mod stored;
 
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use microbayes::snapshot::Model;
+
+use self::fit::Fit;
+use self::models::{Feed, ModelArgs, dispatch_stream};
+#[allow(unused_imports, reason = "for export")]
+pub(super) use self::stored::{
+    Notes, estimates, inspect, merge, posterior_as_rust, state_and_noise,
+};
 use super::Status;
+use crate::flags::{EstimatorArgs, Format, LogArgs, Start};
 
-/// Estimate a level, a probability or a rate
+/// Estimate a level, a probability or a rate, with error bars
+///
+/// With no prior the means are those of the log itself, and the intervals for a level are the
+/// classical ones.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  microbayes estimate")]
-pub(crate) struct Args {}
-
-pub(super) fn main(_args: &Args) -> Result<Status> {
-    bail!("this command is not built yet")
+#[command(after_help = "\
+Examples:
+  microbayes estimate bench.csv --column volts --plot volts.svg
+  microbayes estimate tests.csv --column failed --model bernoulli --about 0.01 --worth 10
+  microbayes estimate today.csv --resume unit.snap --save unit.snap")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// categorical: every label, in a device's order [default: those in the log, sorted]
+    #[arg(long, value_name = "LABEL,...", value_delimiter = ',', help_heading = "The model")]
+    #[arg(conflicts_with_all = ["resume", "prior"])]
+    categories: Vec<String>,
+    #[command(flatten)]
+    estimator: EstimatorArgs,
+    #[command(flatten)]
+    log: LogArgs,
+    /// Draw the forecasts, and the parameters over time
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Write each row's forecast, made before the row was learned
+    #[arg(long, value_name = "FILE.csv")]
+    predictions: Option<PathBuf>,
+    #[command(flatten)]
+    format: Format,
 }
 
-/// Prints what a snapshot holds, as the command that made it did.
-pub(super) fn inspect(_saved: &crate::saved::Saved, _format: crate::flags::Format) -> Result<()> {
-    bail!("this command is not built yet")
-}
+pub(super) fn main(args: &Args) -> Result<Status> {
+    let (mut outputs, save) = args.estimator.outputs(&args.log)?;
+    let plot = outputs.create_if(args.plot.as_deref())?;
+    let predictions = outputs.create_if(args.predictions.as_deref())?;
+    let (start, precision) = args.estimator.start()?;
+    let saved = match &start {
+        Start::Fresh => None,
+        Start::Resume(saved) | Start::Prior(saved) => Some(saved),
+    };
+    let model = args.model.model(saved.map(|saved| (saved, saved.layout().model)))?;
+    let has_labels = model == Model::Categorical;
+    ensure!(has_labels || args.categories.is_empty(), "--categories goes with --model categorical");
 
-/// Merges snapshots of one layout, saves the result and prints it.
-pub(super) fn merge(
-    _saved: &[crate::saved::Saved],
-    _out: crate::output::OutputFile,
-    _format: crate::flags::Format,
-) -> Result<()> {
-    bail!("this command is not built yet")
+    let mut notes = saved.map(Notes::of).transpose()?.unwrap_or_default();
+    if let Start::Prior(_) = start {
+        notes.skipped = 0;
+    }
+    let columns = args.model.columns(notes.columns.as_ref())?;
+    let log = args.log.open(&columns.chosen(model))?;
+    notes.columns = Some(columns.named_after(&log));
+    let feed = Feed::new(log, args.log.skip_broken);
+    let fit = Fit { args, start, notes, feed, save, plot, predictions };
+    dispatch_stream(model, precision, fit)?.print(args.format)?;
+    Ok(Status::Done)
 }

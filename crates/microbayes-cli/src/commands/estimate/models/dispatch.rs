@@ -1,0 +1,91 @@
+//! From a model's name at run time to its type.
+
+use anyhow::{Result, bail};
+use microbayes::Real;
+use microbayes::conjugate::{
+    BernoulliPrior, CategoricalPrior, ExponentialPrior, MultivariateMeanPrior, MultivariatePrior,
+    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior,
+};
+use microbayes::snapshot::Model;
+
+use super::{Described, Streamed};
+use crate::flags::Precision;
+use crate::saved::Saved;
+
+/// The most categories that the command takes.
+pub(crate) const MAX_CATEGORIES: usize = 256;
+
+/// Work on a snapshot of any model.
+pub(crate) trait Job {
+    type Output;
+
+    fn run<F: Described>(saved: &Saved) -> Result<Self::Output>;
+}
+
+/// Work on a log, with any model of one column.
+pub(crate) trait StreamJob {
+    type Output;
+
+    fn run<F: Streamed>(self) -> Result<Self::Output>;
+}
+
+/// Calls `$run` with the type of a model of one column, or evaluates `$otherwise`.
+macro_rules! match_scalar {
+    ($model:expr, $job:ident::run($argument:expr), $otherwise:expr) => {
+        match $model {
+            Model::Normal => $job::run::<NormalPrior<T>>($argument),
+            Model::NormalMean => $job::run::<NormalMeanPrior<T>>($argument),
+            Model::NormalVariance => $job::run::<NormalVariancePrior<T>>($argument),
+            Model::Bernoulli => $job::run::<BernoulliPrior<T>>($argument),
+            Model::Poisson => $job::run::<PoissonPrior<T>>($argument),
+            Model::Exponential => $job::run::<ExponentialPrior<T>>($argument),
+            Model::Categorical => $job::run::<CategoricalPrior<T, MAX_CATEGORIES>>($argument),
+            _ => $otherwise,
+        }
+    };
+}
+
+/// Does a job on a snapshot whose readings follow `model`.
+pub(crate) fn dispatch<J: Job>(model: Model, saved: &Saved) -> Result<J::Output> {
+    fn in_float<T: Real, J: Job>(model: Model, saved: &Saved) -> Result<J::Output> {
+        match_scalar!(model, J::run(saved), vector::<T, J>(model, saved))
+    }
+    match saved.precision() {
+        Precision::F32 => in_float::<f32, J>(model, saved),
+        Precision::F64 => in_float::<f64, J>(model, saved),
+    }
+}
+
+fn vector<T: Real, J: Job>(model: Model, saved: &Saved) -> Result<J::Output> {
+    let (name, size) = (saved.name(), saved.layout().size);
+    macro_rules! sizes {
+        ($($size:literal)*) => {
+            match (model, size) {
+                $((Model::Multivariate, $size) => J::run::<MultivariatePrior<T, $size>>(saved),
+                (Model::MultivariateMean, $size) => J::run::<MultivariateMeanPrior<T, $size>>(saved),)*
+                (Model::Multivariate | Model::MultivariateMean, _) => bail!(
+                    "{name} is intact, but has {size} dimensions and this command opens up to 6. \
+                     Open it with the library's `from_snapshot`"
+                ),
+                _ => bail!("{name} holds {model}, which is not a conjugate model"),
+            }
+        };
+    }
+    // Each size is compiled on its own, and the time that takes grows with its square.
+    sizes!(1 2 3 4 5 6)
+}
+
+/// Does a job on a log.
+pub(crate) fn dispatch_stream<J: StreamJob>(
+    model: Model,
+    precision: Precision,
+    job: J,
+) -> Result<J::Output> {
+    fn in_float<T: Real, J: StreamJob>(model: Model, job: J) -> Result<J::Output> {
+        match_scalar!(model, J::run(job), bail!("{model} cannot be learned from one column"))
+    }
+    match precision {
+        Precision::F32 => in_float::<f32, J>(model, job),
+        Precision::F64 => in_float::<f64, J>(model, job),
+    }
+}
