@@ -10,36 +10,39 @@ use crate::Result;
 use crate::lines::Lines;
 use crate::plain::Plain;
 
-const BLOCK_BYTES: usize = 256 << 10;
+const BLOCK_BYTES: usize = 128 << 10;
 /// Enough to keep busy as many cores as an estimator can keep up with.
 const BLOCKS_AHEAD: usize = 8;
 /// Below this offset threads would cost more than they save.
 const SHORT_LOG_BYTES: u64 = 256 << 10;
 
-/// The plain lines of a stretch of text.
+/// A stretch of whole lines, and the plain ones among them.
 #[derive(Default)]
 struct Block {
-    /// Where in the text each starts.
+    text: Vec<u8>,
+    /// Where in the whole text the stretch ends.
+    end: u64,
+    /// Where in the whole text each plain line starts.
     starts: Vec<u64>,
     numbers: Vec<f64>,
-    /// Where the stretch ends.
-    end: u64,
 }
 
 impl Block {
-    /// `text` is whole lines, from `offset` on.
-    fn read(plain: &Plain, text: &[u8], offset: u64) -> Self {
-        let mut block = Self { end: offset + text.len() as u64, ..Self::default() };
-        let (mut start, mut numbers) = (0, vec![0.0; plain.chosen()]);
-        for end in memchr::memchr_iter(b'\n', text) {
-            let line = &text[start..end];
-            if plain.read(line.strip_suffix(b"\r").unwrap_or(line), &mut numbers) {
-                block.starts.push(offset + start as u64);
-                block.numbers.extend_from_slice(&numbers);
+    fn read(mut self, plain: &Plain) -> Self {
+        let offset = self.end - self.text.len() as u64;
+        let (mut start, mut filled) = (0, 0);
+        for end in memchr::memchr_iter(b'\n', &self.text) {
+            if self.numbers.len() == filled {
+                self.numbers.resize(filled + plain.chosen(), 0.0);
+            }
+            let line = &self.text[start..end];
+            if plain.read(line.strip_suffix(b"\r").unwrap_or(line), &mut self.numbers[filled..]) {
+                self.starts.push(offset + start as u64);
+                filled += plain.chosen();
             }
             start = end + 1;
         }
-        block
+        self
     }
 }
 
@@ -76,16 +79,20 @@ impl Ahead {
         // One of the pool's own threads must not wait for the pool.
         let has_help = rayon::current_num_threads() > 1 && rayon::current_thread_index().is_none();
         self.requested = self.requested.max(lines.offset());
+        // Its memory is used again, since fresh pages cost as much as a tenth of the reading.
+        let mut spent = Some(std::mem::take(&mut self.current));
         while has_help
             && self.pending.len() < BLOCKS_AHEAD
-            && let Some(text) = lines.copy_of_lines(self.requested, BLOCK_BYTES)?
+            && let Some(text) = lines.whole_lines(self.requested, BLOCK_BYTES)?
         {
-            let (plain, offset) = (plain.clone(), self.requested);
-            let (sender, receiver) = channel();
             self.requested += text.len() as u64;
+            let mut block = Block { end: self.requested, ..spent.take().unwrap_or_default() };
+            text.clone_into(&mut block.text);
+            block.starts.clear();
+            let (plain, (sender, receiver)) = (plain.clone(), channel());
             self.pending.push_back(receiver);
             // The log may have been closed by the time that the block is read.
-            rayon::spawn(move || drop(sender.send(Block::read(&plain, &text, offset))));
+            rayon::spawn(move || drop(sender.send(block.read(&plain))));
         }
         let nothing = || Block { end: lines.offset() + BLOCK_BYTES as u64, ..Block::default() };
         let block = self.pending.pop_front().and_then(|block| block.recv().ok());

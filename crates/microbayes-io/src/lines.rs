@@ -106,14 +106,14 @@ impl Lines {
         self.dropped + self.start as u64
     }
 
-    /// A copy of the lines that end in LF within `bytes` of an `offset` that has not been passed.
-    pub(crate) fn copy_of_lines(&mut self, offset: u64, bytes: usize) -> Result<Option<Vec<u8>>> {
+    /// The lines that end in LF within `bytes` of an `offset` that has not been passed.
+    pub(crate) fn whole_lines(&mut self, offset: u64, bytes: usize) -> Result<Option<&[u8]>> {
         while !self.exhausted && self.dropped + (self.filled as u64) < offset + bytes as u64 {
             self.fill()?;
         }
         let text = &self.buffer[(offset - self.dropped) as usize..self.filled];
         let end = memchr::memrchr(b'\n', &text[..bytes.min(text.len())]);
-        Ok(end.map(|end| text[..=end].to_vec()))
+        Ok(end.map(|end| &text[..=end]))
     }
 
     /// A cursor over text that [`look_ahead`](Self::look_ahead) gave, with the same line numbers.
@@ -147,8 +147,8 @@ impl Lines {
     #[cold]
     fn fill(&mut self) -> Result<()> {
         let spent = self.mark.unwrap_or(self.start);
-        // Moving less than has been spent keeps the cost in proportion to the text.
-        if spent > self.filled / 2 {
+        // Moving far less than has been spent keeps the cost in proportion to the text.
+        if spent > 3 * (self.filled - spent) {
             self.buffer.copy_within(spent..self.filled, 0);
             self.start -= spent;
             self.filled -= spent;

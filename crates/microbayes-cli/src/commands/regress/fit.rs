@@ -116,8 +116,8 @@ impl<T: Real> Fit<'_, T> {
         }
         match outcome {
             Ok(surprise) => {
-                if let Some(Surprise { error, scale, dof }) = surprise {
-                    self.notes.score.add(learned, error.to_f64(), scale.to_f64(), dof.to_f64());
+                if let Some(surprise) = surprise {
+                    self.notes.score.add(learned, surprise);
                 }
                 if let Some(twin) = &mut self.twin {
                     let forecast = surprise.map(|s| reading.to_f64() - s.error.to_f64());
@@ -144,6 +144,7 @@ impl<T: Real> Fit<'_, T> {
         if let Some(watch) = &mut self.watch {
             watch.finish(&self.model)?;
         }
+        self.notes.score.settle();
         self.notes.design = Some(self.design.clone());
         self.notes.gate_streak = self.gate.map_or(0, |gate| gate.streak);
         let mut report = Report::of(self.model.view(), &self.notes);

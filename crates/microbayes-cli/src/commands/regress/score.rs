@@ -2,6 +2,8 @@
 
 use std::sync::LazyLock;
 
+use microbayes::Real;
+use microbayes::regression::Surprise;
 use microbayes_diagnostics::{Calibration, Verdict};
 use microbayes_math::special::{normal_cdf, student_cdf};
 use serde::{Deserialize, Serialize};
@@ -22,15 +24,34 @@ pub(super) struct Record {
 pub(super) struct Score {
     early: Record,
     late: Record,
+    /// Scored together, the forecasts' divisions overlap rather than hold up the next row.
+    #[serde(skip)]
+    waiting: Vec<(u64, Surprise<f64>)>,
 }
 
 impl Score {
-    /// Scores the forecast that was made after `learned` readings.
+    /// Takes the forecast that was made after `learned` readings. It counts once it is settled.
     #[inline]
-    pub(super) fn add(&mut self, learned: u64, error: f64, scale: f64, dof: f64) {
-        let record = if learned < WARM_UP { &mut self.early } else { &mut self.late };
-        if record.calibration.observe(probability_below(error / scale, dof)).is_ok() {
-            record.squared_errors = (record.squared_errors + error * error).min(f64::MAX);
+    pub(super) fn add<T: Real>(
+        &mut self,
+        learned: u64,
+        Surprise { error, scale, dof }: Surprise<T>,
+    ) {
+        const BATCH: usize = 256;
+        let (error, scale, dof) = (error.to_f64(), scale.to_f64(), dof.to_f64());
+        self.waiting.push((learned, Surprise { error, scale, dof }));
+        if self.waiting.len() == BATCH {
+            self.settle();
+        }
+    }
+
+    /// Scores the forecasts that have been added.
+    pub(super) fn settle(&mut self) {
+        for (learned, Surprise { error, scale, dof }) in self.waiting.drain(..) {
+            let record = if learned < WARM_UP { &mut self.early } else { &mut self.late };
+            if record.calibration.observe(probability_below(error / scale, dof)).is_ok() {
+                record.squared_errors = (record.squared_errors + error * error).min(f64::MAX);
+            }
         }
     }
 
@@ -128,7 +149,8 @@ fn tabulated_normal_cdf(z: f64) -> f64 {
     });
     let place = (z.clamp(-REACH, REACH) + REACH) * STEPS_PER_SD;
     let step = place as u32;
-    let [below, above] = [0, 1].map(|next| TABLE[step as usize + next]);
+    let pair = &TABLE[step as usize..][..2];
+    let (below, above) = (pair[0], pair[1]);
     below + (above - below) * (place - f64::from(step))
 }
 
