@@ -132,6 +132,8 @@ fn a_refused_draw_changes_nothing() {
     }
     assert_eq!((summary, trace), (before, Trace::new()));
     assert!(summarise([]).mean().is_err() && summarise([1.0]).sd().is_err());
+    assert_eq!(summarise([1e-25, 2e-25]).sd(), Err(Error::Underflow));
+    assert_eq!(summarise([1e-25, 1e-25]).sd(), Ok([0.0]));
 }
 
 const UNIT_NORMAL: Density<f32, 1> = &|&[x]| -0.5 * x * x;

@@ -64,7 +64,7 @@ impl<T: Real> Series<T> {
             (value, values) = (level.filling * T::of(0.25), values / 4);
             level.filling = T::ZERO;
             let deviation = value - level.mean;
-            level.mean += deviation / T::from_u64(values);
+            level.mean += deviation / as_real(values);
             level.squares += deviation * (value - level.mean);
         }
     }
@@ -95,9 +95,16 @@ impl<T: Real> Series<T> {
     }
 }
 
+/// The nearest float. Inlined, it would be done for all ten levels at every draw, and on a 32-bit
+/// chip it is a library call.
+#[inline(never)]
+fn as_real<T: Real>(count: u64) -> T {
+    T::from_u64(count)
+}
+
 /// Whether `count` is 2ᵏ or 3 · 2ᵏ.
 pub(super) const fn is_marked(count: u64) -> bool {
-    count.is_power_of_two() || (count & (count >> 1)).is_power_of_two() && count.count_ones() == 2
+    count.unbounded_shr(count.trailing_zeros()) <= 3
 }
 
 /// The count at the oldest mark, which is from a third to a half of `count`, for 4 or more.

@@ -138,7 +138,7 @@ where
     /// The posterior standard deviations.
     ///
     /// # Errors
-    /// Before the second draw.
+    /// Before the second draw, or if a variance is too small for the float.
     pub fn sd(&self) -> Result<[T; D]> {
         let dof = self.dof()?;
         Ok(array::from_fn(|i| (self.squares(i) / dof).sqrt()))
@@ -147,7 +147,7 @@ where
     /// The posterior covariance.
     ///
     /// # Errors
-    /// Before the second draw.
+    /// Before the second draw, or if a variance is too small for the float.
     pub fn covariance(&self) -> Result<SMatrix<T, D, D>> {
         let dof = self.dof()?;
         let columns = symmetric(|i, j| entry(self.scatter.as_ref(), i, j) / dof);
@@ -157,7 +157,7 @@ where
     /// Each quantity's mean and sd, with how far to trust them.
     ///
     /// # Errors
-    /// Before the second draw.
+    /// Before the second draw, or if a variance is too small for the float.
     pub fn estimates(&self) -> Result<[Estimate<T>; D]> {
         let (mean, sd) = (self.mean()?, self.sd()?);
         let rhat = split_rhat(core::slice::from_ref(self));
@@ -178,10 +178,16 @@ where
         Some((ess, (T::TWO / T::from_u64(long_run.batches)).sqrt()))
     }
 
+    /// The divisor of the variances, once all of them can be given.
     fn dof(&self) -> Result<T> {
-        (self.count > 1)
-            .then(|| T::from_u64(self.count - 1))
-            .ok_or(Error::NotKnownYet { what: "the spread" })
+        if self.count < 2 {
+            return Err(Error::NotKnownYet { what: "the spread" });
+        }
+        let dof = T::from_u64(self.count - 1);
+        let vanishes = |(index, series): (usize, &Series<T>)| {
+            series.changes > 0 && self.squares(index) / dof < T::MIN_POSITIVE
+        };
+        if self.series.iter().enumerate().any(vanishes) { Err(Error::Underflow) } else { Ok(dof) }
     }
 
     fn squares(&self, index: usize) -> T {

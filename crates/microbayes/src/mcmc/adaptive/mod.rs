@@ -197,6 +197,8 @@ where
     }
 
     /// The same kernel, with warm-up begun anew and ending after at most this many steps.
+    ///
+    /// A limit that leaves no time to confirm the fit ends in [`Phase::Unsettled`].
     #[must_use]
     pub fn with_warm_up_limit(self, steps: u32) -> Self {
         Self { phase: Phase::WarmUp, warm_up: WarmUp::new(steps), ..self }

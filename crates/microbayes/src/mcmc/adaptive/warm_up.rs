@@ -1,9 +1,12 @@
 //! Learning the posterior's shape, one density call at a time.
 //!
 //! Warm-up runs in windows. Each is whitened by the fit from the window before, so what is left to
-//! learn is always well conditioned. Windows stay short while the fit changes fast and double once
-//! it is close. Beside jumps, leaps and walks, warm-up moves along one whitened axis at a time, each with
-//! its own stride. Those moves find scales that the first guess missed by many powers of ten.
+//! learn is always well conditioned. Windows stay short while the fit changes fast. Once it is
+//! close they double, unless the posterior is normal enough for a [survey](super::survey) to fit
+//! it.
+//!
+//! Beside jumps, leaps and walks, warm-up moves along one whitened axis at a time, each with its
+//! own stride. Those moves find scales that the first guess missed by many powers of ten.
 
 use core::array;
 
