@@ -6,7 +6,7 @@
 use rand_core::Rng;
 
 use crate::Real;
-use crate::special::{ln_1p_minus_x, normal_quantile};
+use crate::special::{deviance, normal_quantile};
 
 /// A rejection sampler that accepts 95% of its tries fails this many with probability 10⁻⁴¹.
 const MAX_TRIES: u32 = 32;
@@ -89,7 +89,9 @@ fn gamma_from_one<T: Real, R: Rng + ?Sized>(rng: &mut R, shape: T) -> T {
         }
         let u: T = uniform(rng);
         if u < T::ONE - T::of(0.0331) * z.squared().squared()
-            || u.ln() < z * z / T::of(6.0) + centre * (three * ln_1p_minus_x(y) - y * y * y)
+            || u.ln()
+                < z * z / T::of(6.0)
+                    - centre * (three * deviance(T::ONE, T::ONE + y, y) + y * y * y)
         {
             let root = T::ONE + y;
             return if y.abs() < T::HALF {

@@ -1,6 +1,6 @@
 //! Log probabilities of counts, arranged so that huge counts do not cancel.
 
-use super::{LN_SQRT_TAU, deviance, ln_quotient, stirling_error};
+use super::{LN_SQRT_TAU, deviance, ln_1p_quotient, ln_quotient, quick_ln, stirling_error};
 use crate::Real;
 
 /// The counts below this have their log factorial in a table.
@@ -52,12 +52,42 @@ pub fn factorial_remainder<T: Real>(count: T) -> T {
     if count == T::ZERO {
         return T::ZERO;
     }
-    T::HALF * count.ln() + T::of(LN_SQRT_TAU) + stirling_error(count)
+    T::HALF * quick_ln(count) + T::of(LN_SQRT_TAU) + stirling_error(count)
 }
 
 /// The log probability of `count` under a Poisson distribution with this `mean`.
 pub fn poisson_ln_probability<T: Real>(count: T, mean: T) -> T {
     -deviance(count, mean, mean - count) - factorial_remainder(count)
+}
+
+/// The log probability of `count` events over `exposure`, at a rate that is Gamma(`shape`, `rate`).
+#[inline(always)]
+pub fn negative_binomial_ln_probability<T: Real>(count: u32, shape: T, rate: T, exposure: T) -> T {
+    let share = exposure / (rate + exposure);
+    if count < 16
+        && let Some(ln_factorial) = small_ln_factorial::<T>(count)
+    {
+        // For a few events the product that defines it is quickest.
+        let (mut product, mut factor) = (T::ONE, shape);
+        for _ in 0..count {
+            product *= factor * share;
+            factor += T::ONE;
+        }
+        if product >= T::MIN_POSITIVE && product <= T::MAX {
+            return quick_ln(product) - ln_factorial - shape * ln_1p_quotient(exposure, rate);
+        }
+    }
+    many_events(T::from_u32(count), shape, share, rate / (rate + exposure))
+}
+
+/// A Poisson probability times an Occam factor, with their logarithms joined. `new` and `old` are
+/// the shares of all the exposure that are to come and past.
+#[inline(never)]
+fn many_events<T: Real>(count: T, shape: T, new: T, old: T) -> T {
+    let (total, excess) = (shape + count, shape * new - count * old);
+    let misfit = deviance(count, total * new, excess) + deviance(shape, total * old, -excess);
+    let errors = stirling_error(total) - stirling_error(shape) - stirling_error(count);
+    errors + T::HALF * ln_quotient(shape / count, total) - T::of(LN_SQRT_TAU) - misfit
 }
 
 /// ln(prior density / posterior density) of a rate, at its posterior mean.

@@ -28,6 +28,14 @@ fn stirling_series<T: Real>() -> impl DoubleEndedIterator<Item = T> {
 /// ln Γ(a) less Stirling's formula, (a - ½) ln a - a + ln √(2π). About 1/(12a) for large a.
 #[inline]
 pub fn stirling_error<T: Real>(a: T) -> T {
+    if a > T::of(256.0) {
+        let u = T::ONE / a;
+        return u * polynomial!(u * u; 1. / 12., -1. / 360., 1. / 1260.);
+    }
+    modest_stirling_error(a)
+}
+
+fn modest_stirling_error<T: Real>(a: T) -> T {
     if a < series_start() {
         return a.ln_gamma() - (a - T::HALF) * a.ln() + a - T::of(LN_SQRT_TAU);
     }
@@ -73,37 +81,41 @@ pub fn ln_gamma_ratio<T: Real>(mut a: T, b: T) -> T {
 
 /// ln(Γ(a + ½) / (Γ(a) √a)), which is about -1/(8a) for large a.
 pub fn ln_gamma_half_step<T: Real>(a: T) -> T {
+    if a < T::HALF {
+        return (a + T::HALF).ln_gamma() - a.ln_gamma() - T::HALF * a.ln();
+    }
     let (series, divisor) = half_step(a);
-    series - divisor.ln()
+    if a < series_start() { series - T::HALF * (divisor * a).ln() } else { series }
 }
 
-/// [`ln_gamma_half_step`] as `series - ln divisor`, for a caller that takes a logarithm anyway.
+/// ln(Γ(a + ½) / Γ(a)) as `series - ½ ln divisor`, for a caller that takes a logarithm anyway.
+///
+/// The divisor is about 1/a, and 1/(πa²) for small a, where it can overflow.
 #[inline(always)]
 pub(super) fn half_step<T: Real>(mut a: T) -> (T, T) {
-    let mut divisor = T::ONE;
-    if a < series_start() {
-        // Γ(a + 1) = aΓ(a) moves a up to the series.
-        let (start, mut above, mut below) = (a, a + T::HALF, T::ONE);
-        a += T::ONE;
-        for _ in 0..9 {
-            if !(a < series_start()) {
-                break;
-            }
-            above *= a + T::HALF;
-            below *= a;
-            a += T::ONE;
+    if a > T::of(100.0) {
+        let u = T::ONE / a;
+        return (u * polynomial!(u * u; -1. / 8., 1. / 192., -1. / 640.), u);
+    }
+    // Γ(a + 1) = aΓ(a) moves a up to the series.
+    let (mut above, mut below) = (T::ONE, T::ONE);
+    for _ in 0..10 {
+        if !(a < series_start()) {
+            break;
         }
-        divisor = above / (below * (start * a).sqrt());
+        above *= a + T::HALF;
+        below *= a;
+        a += T::ONE;
     }
     let u = T::ONE / a;
     let s = u * u;
-    let series = if T::BITS == 32 || a > T::of(100.0) {
+    let series = if T::BITS == 32 {
         polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336.)
     } else {
         polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336., -31. / 18_432.,
             691. / 180_224., -5461. / 425_984., 929_569. / 15_728_640.)
     };
-    (u * series, divisor)
+    (u * series, (above / below).squared() * u)
 }
 
 /// ln B(a, b) = ln Γ(a) + ln Γ(b) - ln Γ(a + b).

@@ -5,7 +5,7 @@
 //! The ratio is a continued fraction, which would need ever more terms near the mean as the shapes
 //! grow. There an expansion about the normal distribution takes over.
 
-use super::{LN_SQRT_TAU, deviance, normal_cdf, stirling_error};
+use super::{LN_SQRT_TAU, deviance, ln_gamma_ratio, normal_cdf, stirling_error};
 use crate::Real;
 use crate::packed::dot;
 
@@ -100,15 +100,16 @@ impl<T: Real> GammaIntegral<T> {
         let a = self.shape;
         let slope = a - x;
         let deviance = deviance(a, x, -slope);
+        let ln_kernel = self.ln_peak - deviance;
         let (is_lower, ratio) = if is_central(a, deviance) {
             (slope > T::ZERO, central_ratio(deviance, slope, a, T::ONE, T::ZERO))
         } else if slope > -T::ONE {
-            (true, lower_ratio(a, T::ZERO, x, slope))
+            near_zero(a, T::INFINITY, x, slope, ln_kernel)
         } else {
             let first = T::ONE - slope;
             (false, T::ONE / continued_fraction(first, |m| (m * (a - m), first + m + m)))
         };
-        Tail { is_lower, ln_kernel: self.ln_peak - deviance, ratio, slope }
+        Tail { is_lower, ln_kernel, ratio, slope }
     }
 }
 
@@ -154,15 +155,17 @@ impl<T: Real> BetaIntegral<T> {
     pub(super) fn tail(self, x: T, y: T) -> Tail<T> {
         let Self { a, b, .. } = self;
         let (deviance, slope) = self.deviance_and_slope(x, y);
+        let ln_kernel = self.ln_peak - deviance;
         let (is_lower, ratio) = if is_central(a.lesser(b), deviance) {
             let (skew, bend) = ((b - a) / (a + b), T::ONE / (a + b));
             (slope > T::ZERO, central_ratio(deviance, slope, curvature(a, b), skew, bend))
         } else if slope > x - y {
-            (true, lower_ratio(a, x, b * x, slope))
+            near_zero(a, b, x, slope, ln_kernel)
         } else {
-            (false, lower_ratio(b, y, a * y, -slope))
+            let (is_upper, ratio) = near_zero(b, a, y, -slope, ln_kernel);
+            (!is_upper, ratio)
         };
-        Tail { is_lower, ln_kernel: self.ln_peak - deviance, ratio, slope }
+        Tail { is_lower, ln_kernel, ratio, slope }
     }
 }
 
@@ -192,6 +195,30 @@ fn continued_fraction<T: Real>(first: T, term: impl Fn(T) -> (T, T)) -> T {
         rest += step;
     }
     first + rest
+}
+
+/// Whether the lower tail is the one computed, and its ratio, on the side of the peak toward zero.
+/// An infinite b stands for a gamma.
+fn near_zero<T: Real>(a: T, b: T, x: T, slope: T, ln_kernel: T) -> (bool, T) {
+    let is_gamma = b > T::MAX;
+    let (own_x, bx) = if is_gamma { (T::ZERO, x) } else { (x, b * x) };
+    if a < T::of(0.25) {
+        // Under a tiny shape even this tail is nearly 1, and the other needs its logarithm.
+        let (mut term, mut series) = (T::ONE, T::ZERO);
+        for n in (1..MAX_FRACTION_TERMS).map(T::from_u32) {
+            term *= own_x - bx / n;
+            series += term / (a + n);
+            if !(term.abs() > T::of(0.125) * T::EPSILON) {
+                break;
+            }
+        }
+        let ln_scale = if is_gamma { T::ZERO } else { ln_gamma_ratio(b, a) };
+        let ln_lower = a * x.ln() + ln_scale - ln_gamma_ratio(T::ONE, a) + (a * series).ln_1p();
+        if ln_lower > -T::HALF {
+            return (false, -ln_lower.exp_m1() * (-ln_kernel).exp());
+        }
+    }
+    (true, lower_ratio(a, own_x, bx, slope))
 }
 
 /// The lower tail of a beta over its kernel (DiDonato and Morris 1992). With x = 0 and `bx` held

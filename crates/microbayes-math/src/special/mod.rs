@@ -21,13 +21,17 @@ mod normal;
 mod student;
 
 pub use counts::{
-    SMALL_COUNT, factorial_remainder, ln_occam_factor, poisson_ln_probability, small_ln_factorial,
+    SMALL_COUNT, factorial_remainder, ln_occam_factor, negative_binomial_ln_probability,
+    poisson_ln_probability, small_ln_factorial,
 };
 pub use gamma::{digamma, ln_beta, ln_gamma_half_step, ln_gamma_ratio, stirling_error};
 pub use incomplete::{BetaIntegral, GammaIntegral, Tails};
-pub use logarithm::{deviance, ln_1p_minus_x, ln_product, ln_quotient, ln_sum_exp};
+pub use logarithm::{deviance, ln_1p_quotient, ln_product, ln_quotient, ln_sum_exp, quick_ln};
 pub use normal::{normal_cdf, normal_quantile};
-pub use student::{student_cdf, student_ln_density, student_ln_peak, student_quantile};
+pub use student::{
+    student_cdf, student_ln_density, student_ln_density_by_squares, student_ln_peak,
+    student_quantile,
+};
 
 /// ln √(2π).
 pub const LN_SQRT_TAU: f64 = 0.918_938_533_204_672_8;

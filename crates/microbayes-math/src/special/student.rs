@@ -2,18 +2,37 @@
 
 use super::gamma::half_step;
 use super::{BetaIntegral, LN_SQRT_TAU, Tails, normal_cdf, normal_quantile};
+use super::{ln_1p_quotient, ln_gamma_half_step, quick_ln};
 use crate::Real;
 
 /// The log density at the centre, for a t with this `scale`.
-#[inline(always)]
+#[inline]
 pub fn student_ln_peak<T: Real>(scale: T, dof: T) -> T {
-    let (series, divisor) = half_step(T::HALF * dof);
-    series - T::of(LN_SQRT_TAU) - (scale * divisor).ln()
+    ln_gamma_half_step(T::HALF * dof) - T::of(LN_SQRT_TAU) - quick_ln(scale)
 }
 
 /// The log density at `deviation` from the centre, for a t with this `scale`.
 #[inline]
 pub fn student_ln_density<T: Real>(deviation: T, scale: T, dof: T) -> T {
+    student_ln_density_by_squares(deviation * deviation, dof * scale * scale, dof)
+        .unwrap_or_else(|| extreme_ln_density(deviation, scale, dof))
+}
+
+/// The same from the squared deviation and `spread` = ν × scale², with no square root.
+///
+/// It is `None` where the squares come near the ends of the float's range.
+#[inline(always)]
+pub fn student_ln_density_by_squares<T: Real>(square: T, spread: T, dof: T) -> Option<T> {
+    let (series, divisor) = half_step(T::HALF * dof);
+    let volume = T::PI * spread * divisor;
+    let least = T::MIN_POSITIVE / T::EPSILON;
+    (spread.lesser(volume) >= least && square + spread + volume <= T::MAX).then(|| {
+        series - T::HALF * (quick_ln(volume) + (dof + T::ONE) * ln_1p_quotient(square, spread))
+    })
+}
+
+#[inline(never)]
+fn extreme_ln_density<T: Real>(deviation: T, scale: T, dof: T) -> T {
     let t = deviation / scale;
     let odds = t * t / dof;
     let decay = if dof > T::MAX {

@@ -2,11 +2,11 @@
 
 use microbayes_math::special::{LN_SQRT_TAU, ln_gamma_ratio, ln_quotient};
 
-use super::scatter::{Pooled, learns_by_scatter};
+use super::scatter::{Pooled, checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::entries::{at, entry, symmetric};
 use crate::distribution::{
-    Factor, InverseWishart, MeanAndCovariance, MultivariateNormal, MultivariateT,
+    Density, Factor, InverseWishart, MeanAndCovariance, MultivariateNormal, MultivariateT,
     NormalInverseWishart, check, total,
 };
 use crate::{Error, Real, Result, Size, Supported};
@@ -84,10 +84,31 @@ where
             + pooled.gap_weight * at(&pooled.gap, i) * at(&pooled.gap, j)
     }
 
-    /// The pooled mean, r and Ψ.
+    /// The predictive of a reading less `origin`.
     #[inline(always)]
-    fn summary(&self, state: &Scatter<T, D>) -> Result<(Pooled<T, D>, T, Factor<T, D>)> {
-        let pooled = state.pooled(self.mean, self.mean_readings)?;
+    fn predictive_from(
+        &self,
+        state: &Scatter<T, D>,
+        origin: [T; D],
+    ) -> Result<MultivariateT<T, D>> {
+        let (pooled, dof, squares) = self.summary(state, origin)?;
+        let sharpness = dof * (pooled.weight / (pooled.weight + T::ONE));
+        Ok(MultivariateT::factored(pooled.mean, squares, sharpness, dof))
+    }
+
+    #[inline(always)]
+    fn ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
+        Ok(self.predictive_from(state, checked(reading)?)?.ln_density([T::ZERO; D]))
+    }
+
+    /// The pooled mean less `origin`, r and Ψ.
+    #[inline(always)]
+    fn summary(
+        &self,
+        state: &Scatter<T, D>,
+        origin: [T; D],
+    ) -> Result<(Pooled<T, D>, T, Factor<T, D>)> {
+        let pooled = state.pooled(self.mean, self.mean_readings, origin)?;
         // A flat prior uses up one reading for the mean, and D - 1 for the correlations.
         let spent = |worth: T, readings: u32| if worth > T::ZERO { 0 } else { readings };
         let spent = spent(self.mean_readings, 1) + spent(self.covariance_readings, D as u32 - 1);
@@ -136,7 +157,7 @@ where
     }
 
     fn posterior(&self, state: &Self::State) -> Result<Self::Posterior> {
-        let (pooled, dof, squares) = self.summary(state)?;
+        let (pooled, dof, squares) = self.summary(state, [T::ZERO; D])?;
         NormalInverseWishart::new(
             pooled.mean,
             pooled.weight,
@@ -146,9 +167,7 @@ where
 
     #[inline(always)]
     fn predictive(&self, state: &Self::State) -> Result<Self::Predictive> {
-        let (pooled, dof, squares) = self.summary(state)?;
-        let sharpness = dof * (pooled.weight / (pooled.weight + T::ONE));
-        Ok(MultivariateT::factored(pooled.mean, squares, sharpness, dof))
+        self.predictive_from(state, [T::ZERO; D])
     }
 
     fn map(&self, state: &Self::State) -> Result<Self::Parameters> {
@@ -162,8 +181,8 @@ where
 
     fn ln_evidence(&self, state: &Self::State) -> Result<T> {
         // Each entry, given those before it, is a scalar model with one more degree of freedom.
-        let (pooled, _, after) = self.summary(state)?;
-        let before = self.summary(&Self::EMPTY)?.2;
+        let (pooled, _, after) = self.summary(state, [T::ZERO; D])?;
+        let before = self.summary(&Self::EMPTY, [T::ZERO; D])?.2;
         let half = T::HALF * state.weight();
         let ln_shrink = T::HALF * ln_quotient(self.mean_readings, pooled.weight);
         let pivots = before.precisions().into_iter().zip(after.precisions()).enumerate();
@@ -179,7 +198,7 @@ where
     }
 
     fn next_prior(&self, state: &Self::State) -> Result<Self> {
-        let (pooled, dof, _) = self.summary(state)?;
+        let (pooled, dof, _) = self.summary(state, [T::ZERO; D])?;
         let covariance = symmetric(|i, j| self.squares(state, &pooled, i, j) / dof);
         Ok(Self::new(pooled.mean, pooled.weight, covariance, dof))
     }

@@ -5,10 +5,10 @@ use core::array;
 use microbayes_math::packed::dot;
 use microbayes_math::special::{LN_SQRT_TAU, ln_product};
 
-use super::scatter::learns_by_scatter;
+use super::scatter::{checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::entries::{at, entry, symmetric};
-use crate::distribution::{Factor, MultivariateNormal, check, total};
+use crate::distribution::{Density, Factor, MultivariateNormal, check, total};
 use crate::{Real, Result, Size, Supported};
 
 /// Learns a vector under known noise. See [`MultivariateMeanPrior`].
@@ -93,13 +93,18 @@ where
         Ok(Blend { factor, weight, share, prior_share })
     }
 
-    /// The posterior mean, and that less the prior's.
-    fn estimate(&self, state: &Scatter<T, D>, blend: &Blend<T, D>) -> ([T; D], [T; D]) {
-        let (anchor, gap) = state.anchor(self.mean);
+    /// The posterior mean less `origin`, and less the prior's mean.
+    fn estimate(
+        &self,
+        state: &Scatter<T, D>,
+        blend: &Blend<T, D>,
+        origin: [T; D],
+    ) -> ([T; D], [T; D]) {
+        let (anchor, gap) = state.anchor(self.mean, origin);
         let solved = blend.factor.solve(gap);
         let pull = product(&self.covariance, solved, -blend.share);
         let offset = product(&self.noise_covariance, solved, blend.prior_share);
-        let from_readings = state.beside_mean(offset);
+        let from_readings = state.beside_mean(offset, origin);
         // Starting from the nearer side keeps its digits.
         let mean = array::from_fn(|i| {
             if at(&pull, i).abs() < at(&offset, i).abs() {
@@ -111,13 +116,29 @@ where
         (mean, pull)
     }
 
-    /// The posterior's mean and covariance.
-    fn moments(&self, state: &Scatter<T, D>) -> Result<([T; D], [[T; D]; D])> {
+    /// The predictive of a reading less `origin`.
+    fn predictive_from(
+        &self,
+        state: &Scatter<T, D>,
+        origin: [T; D],
+    ) -> Result<MultivariateNormal<T, D>> {
+        let (mean, covariance) = self.moments(state, origin)?;
+        let factor =
+            Factor::new(|i, j| entry(&covariance, i, j) + entry(&self.noise_covariance, i, j))?;
+        Ok(MultivariateNormal::factored(mean, factor))
+    }
+
+    fn ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
+        Ok(self.predictive_from(state, checked(reading)?)?.ln_density([T::ZERO; D]))
+    }
+
+    /// The posterior's mean less `origin`, and its covariance.
+    fn moments(&self, state: &Scatter<T, D>, origin: [T; D]) -> Result<([T; D], [[T; D]; D])> {
         let blend = self.blend(state)?;
         let columns = self.noise_covariance.map(|column| {
             product(&self.covariance, blend.factor.solve(column), T::ONE / blend.weight)
         });
-        let mean = check::all_finite(self.estimate(state, &blend).0, "the mean")?;
+        let mean = check::all_finite(self.estimate(state, &blend, origin).0, "the mean")?;
         Ok((mean, symmetric(|i, j| entry(&columns, i, j))))
     }
 }
@@ -147,25 +168,22 @@ where
     }
 
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
-        let pull = self.estimate(state, &self.blend(state)?).1;
+        let pull = self.estimate(state, &self.blend(state)?, [T::ZERO; D]).1;
         state.fade(fade, check::all_finite(pull, "the mean")?);
         Ok(())
     }
 
     fn posterior(&self, state: &Self::State) -> Result<Self::Posterior> {
-        let (mean, covariance) = self.moments(state)?;
+        let (mean, covariance) = self.moments(state, [T::ZERO; D])?;
         Ok(MultivariateNormal::factored(mean, Factor::new(|i, j| entry(&covariance, i, j))?))
     }
 
     fn predictive(&self, state: &Self::State) -> Result<Self::Predictive> {
-        let (mean, covariance) = self.moments(state)?;
-        let factor =
-            Factor::new(|i, j| entry(&covariance, i, j) + entry(&self.noise_covariance, i, j))?;
-        Ok(MultivariateNormal::factored(mean, factor))
+        self.predictive_from(state, [T::ZERO; D])
     }
 
     fn map(&self, state: &Self::State) -> Result<[T; D]> {
-        check::all_finite(self.estimate(state, &self.blend(state)?).0, "the mean")
+        check::all_finite(self.estimate(state, &self.blend(state)?, [T::ZERO; D]).0, "the mean")
     }
 
     fn plug_in(&self, state: &Self::State) -> Result<Self::PlugIn> {
@@ -178,7 +196,7 @@ where
         let misfit = total(scatter.iter().enumerate().map(|(i, &row)| at(&noise.solve(row), i)))
             + self.readings
                 * blend.share
-                * blend.factor.squared_distance(state.anchor(self.mean).1, 0);
+                * blend.factor.squared_distance(state.anchor(self.mean, [T::ZERO; D]).1, 0);
         let ln_noise_precision = ln_product(noise.precisions().into_iter());
         let ln_blend_precision = ln_product(blend.factor.precisions().into_iter());
         let size = T::from_u32(D as u32);
@@ -188,7 +206,7 @@ where
     }
 
     fn next_prior(&self, state: &Self::State) -> Result<Self> {
-        let (mean, covariance) = self.moments(state)?;
+        let (mean, covariance) = self.moments(state, [T::ZERO; D])?;
         Ok(Self::new(mean, covariance, self.noise_covariance))
     }
 }

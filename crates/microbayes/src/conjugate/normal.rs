@@ -1,12 +1,12 @@
 //! A level and its noise, both unknown.
 
-use microbayes_math::special::{LN_SQRT_TAU, ln_quotient};
+use microbayes_math::special::{LN_SQRT_TAU, ln_quotient, student_ln_density_by_squares};
 
 use super::rate::Rate;
-use super::scatter::{Pooled, learns_by_scatter};
+use super::scatter::{Pooled, checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::{
-    InverseGamma, MeanAndVariance, Normal, NormalInverseGamma, StudentT, check,
+    Density, InverseGamma, MeanAndVariance, Normal, NormalInverseGamma, StudentT, check,
 };
 use crate::{Error, Real, Result};
 
@@ -67,10 +67,10 @@ impl<T: Real> NormalPrior<T> {
         Self::new(T::ZERO, T::ZERO, T::ZERO, T::ZERO)
     }
 
-    /// The pooled mean, the degrees of freedom and the sum of squares.
+    /// The pooled mean less `origin`, the degrees of freedom and the sum of squares.
     #[inline(always)]
-    fn summary(&self, state: &Scatter<T, 1>) -> Result<(Pooled<T, 1>, T, T)> {
-        let pooled = state.pooled([self.mean], self.mean_readings)?;
+    fn summary(&self, state: &Scatter<T, 1>, origin: T) -> Result<(Pooled<T, 1>, T, T)> {
+        let pooled = state.pooled([self.mean], self.mean_readings, [origin])?;
         let squares = self.squares() + added_squares(state, &pooled);
         // Under a flat prior on the mean, finding it uses up one reading.
         let spent = if self.mean_readings > T::ZERO { T::ZERO } else { T::ONE };
@@ -79,6 +79,35 @@ impl<T: Real> NormalPrior<T> {
             return Err(no_noise_level(state, squares));
         }
         Ok((pooled, dof, squares))
+    }
+
+    /// The predictive of a reading less `origin`.
+    #[inline(always)]
+    fn predictive_from(&self, state: &Scatter<T, 1>, origin: T) -> Result<StudentT<T>> {
+        let (pooled, dof, squares) = self.summary(state, origin)?;
+        let variance = squares / dof * (T::ONE + T::ONE / pooled.weight);
+        Ok(StudentT::unchecked(pooled.mean[0], check::representable(variance)?.sqrt(), dof))
+    }
+
+    #[inline(always)]
+    fn ln_density(&self, state: &Scatter<T, 1>, reading: T) -> Result<T> {
+        // Under a proper prior, whatever could be wrong shows in the squares.
+        if self.is_proper() {
+            let pooled = state.pooled([self.mean], self.mean_readings, [reading])?;
+            let spread = (self.squares() + added_squares(state, &pooled))
+                * (T::ONE + T::ONE / pooled.weight);
+            let (square, dof) = (pooled.mean[0].squared(), self.sd_readings + state.weight());
+            if let Some(ln_density) = student_ln_density_by_squares(square, spread, dof) {
+                return Ok(ln_density);
+            }
+        }
+        self.checked_ln_density(state, reading)
+    }
+
+    #[inline(never)]
+    fn checked_ln_density(&self, state: &Scatter<T, 1>, reading: T) -> Result<T> {
+        let [reading] = checked([reading])?;
+        Ok(self.predictive_from(state, reading)?.ln_density(T::ZERO))
     }
 
     #[inline(always)]
@@ -143,16 +172,14 @@ impl<T: Real> Family for NormalPrior<T> {
     }
 
     fn posterior(&self, state: &Self::State) -> Result<Self::Posterior> {
-        let (pooled, dof, squares) = self.summary(state)?;
+        let (pooled, dof, squares) = self.summary(state, T::ZERO)?;
         let variance = InverseGamma::new(T::HALF * dof, T::HALF * squares)?;
         NormalInverseGamma::new(pooled.mean[0], pooled.weight, variance)
     }
 
     #[inline(always)]
     fn predictive(&self, state: &Self::State) -> Result<StudentT<T>> {
-        let (pooled, dof, squares) = self.summary(state)?;
-        let variance = squares / dof * (T::ONE + T::ONE / pooled.weight);
-        Ok(StudentT::unchecked(pooled.mean[0], check::representable(variance)?.sqrt(), dof))
+        self.predictive_from(state, T::ZERO)
     }
 
     fn map(&self, state: &Self::State) -> Result<Self::Parameters> {
@@ -165,14 +192,14 @@ impl<T: Real> Family for NormalPrior<T> {
     }
 
     fn ln_evidence(&self, state: &Self::State) -> Result<T> {
-        let pooled = state.pooled([self.mean], self.mean_readings)?;
+        let pooled = state.pooled([self.mean], self.mean_readings, [T::ZERO])?;
         let seen = [state.weight(), added_squares(state, &pooled)];
         Ok(ln_noise_evidence(self.sd, self.sd_readings, seen)
             + T::HALF * ln_quotient(self.mean_readings, pooled.weight))
     }
 
     fn next_prior(&self, state: &Self::State) -> Result<Self> {
-        let (pooled, dof, squares) = self.summary(state)?;
+        let (pooled, dof, squares) = self.summary(state, T::ZERO)?;
         Ok(Self::new(pooled.mean[0], pooled.weight, (squares / dof).sqrt(), dof))
     }
 }

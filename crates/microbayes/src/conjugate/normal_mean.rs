@@ -2,9 +2,9 @@
 
 use microbayes_math::special::{LN_SQRT_TAU, ln_quotient};
 
-use super::scatter::{Pooled, learns_by_scatter};
+use super::scatter::{Pooled, checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
-use crate::distribution::{Normal, check};
+use crate::distribution::{Density, Normal, check};
 use crate::{Real, Result};
 
 /// Learns a level under known noise. See [`NormalMeanPrior`].
@@ -68,7 +68,20 @@ impl<T: Real> NormalMeanPrior<T> {
 
     #[inline(always)]
     fn pooled(&self, state: &Scatter<T, 1>) -> Result<Pooled<T, 1>> {
-        state.pooled([self.mean], self.weight())
+        state.pooled([self.mean], self.weight(), [T::ZERO])
+    }
+
+    /// The predictive of a reading less `origin`.
+    #[inline]
+    fn predictive_from(&self, state: &Scatter<T, 1>, origin: [T; 1]) -> Result<Normal<T>> {
+        let Pooled { mean: [mean], weight, .. } =
+            state.pooled([self.mean], self.weight(), origin)?;
+        Normal::new(mean, self.noise_sd * (T::ONE + T::ONE / weight).sqrt())
+    }
+
+    #[inline]
+    fn ln_density(&self, state: &Scatter<T, 1>, reading: T) -> Result<T> {
+        Ok(self.predictive_from(state, checked([reading])?)?.ln_density(T::ZERO))
     }
 }
 
@@ -108,8 +121,7 @@ impl<T: Real> Family for NormalMeanPrior<T> {
 
     #[inline]
     fn predictive(&self, state: &Self::State) -> Result<Normal<T>> {
-        let Pooled { mean: [mean], weight, .. } = self.pooled(state)?;
-        Normal::new(mean, self.noise_sd * (T::ONE + T::ONE / weight).sqrt())
+        self.predictive_from(state, [T::ZERO])
     }
 
     fn map(&self, state: &Self::State) -> Result<T> {

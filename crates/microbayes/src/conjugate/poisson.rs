@@ -2,7 +2,8 @@
 
 use microbayes_math::Compensated;
 use microbayes_math::special::{
-    SMALL_COUNT, deviance, ln_occam_factor, poisson_ln_probability, small_ln_factorial,
+    SMALL_COUNT, deviance, ln_occam_factor, negative_binomial_ln_probability,
+    poisson_ln_probability, small_ln_factorial,
 };
 
 use super::rate::RatePrior;
@@ -101,7 +102,11 @@ impl<T: Real> EventSums<T> {
     /// The log likelihood at another rate.
     fn ln_likelihood_at(&self, rate: T) -> Compensated<T> {
         let [events, exposure] = self.seen.values();
-        let misfit = |rate: T| deviance(events, rate * exposure, rate * exposure - events);
+        let misfit = |rate: T| {
+            // Long forgetting leaves sums whose product underflows.
+            let expected = (rate * exposure).greater(T::MIN_POSITIVE);
+            deviance(events, expected, expected - events)
+        };
         let mut sum = self.ln_likelihood;
         sum.merge(Compensated::new(misfit(self.rate) - misfit(rate)));
         sum
@@ -113,7 +118,7 @@ impl<T: Real> EventSums<T> {
         if exposure == T::ZERO {
             return Ok(*self);
         }
-        let rate = check::normal((events + T::HALF) / exposure)?;
+        let rate = check::normal((events + T::HALF) / exposure).unwrap_or(self.rate);
         let ln_likelihood = merged(self.ln_likelihood_at(rate), others(rate))?;
         Ok(Self { seen, ln_likelihood, rate, ln_rate: rate.ln() })
     }
@@ -219,7 +224,13 @@ impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
 
     #[inline(always)]
     fn ln_predictive(&self, state: &Self::State, count: u32) -> Result<T> {
-        Ok(self.predictive(state)?.ln_density(count))
+        let (prior, [events, exposure]) = (self.0.get(), state.seen.values());
+        let (shape, rate) = (prior.events + events, prior.exposure + exposure);
+        // Well inside the float's range, none of the predictive's checks can fail.
+        if shape.lesser(rate) > T::EPSILON && shape + rate < T::of(1e18) {
+            return Ok(negative_binomial_ln_probability(count, shape, rate, T::ONE));
+        }
+        self.ln_predictive(state, Events { count, exposure: T::ONE })
     }
 
     fn check_reading(&self, _: u32) -> Result<()> {
@@ -232,7 +243,9 @@ impl<T: Real> Likelihood<Events<T>> for PoissonPrior<T> {
         state.add(events, weight)
     }
 
+    #[inline(never)]
     fn ln_predictive(&self, state: &Self::State, events: Events<T>) -> Result<T> {
+        check::moderate(events.exposure, "the exposure")?;
         Ok(NegativeBinomial::new(self.posterior(state)?, events.exposure)?.ln_density(events.count))
     }
 }

@@ -5,9 +5,9 @@ use microbayes_math::packed::{row, triangle_len};
 
 use super::rate::{Rate, RatePrior};
 use super::{
-    BernoulliPrior, CategoricalPrior, Counts, EventSums, ExponentialPrior, Family, Model,
-    MultivariateMeanPrior, MultivariatePrior, NormalMeanPrior, NormalPrior, NormalVariancePrior,
-    PoissonPrior, Scatter, Statistics, Sums,
+    BernoulliPrior, CategoricalPrior, Comparison, Counts, EventSums, ExponentialPrior, Family,
+    Model, MultivariateMeanPrior, MultivariatePrior, NormalMeanPrior, NormalPrior,
+    NormalVariancePrior, PoissonPrior, Scatter, Statistics, Sums,
 };
 use crate::distribution::check;
 use crate::distribution::entries::at;
@@ -321,7 +321,7 @@ where
         out.sum(self.weight);
         self.mean.iter().for_each(|part| out.floats(part));
         self.squares.iter().for_each(|part| out.floats(part.as_ref()));
-        self.drift.iter().for_each(|&drift| out.sum(drift));
+        self.drift.iter().for_each(|part| out.floats(part));
     }
 
     fn read(input: &mut impl Reader, _: usize) -> Result<Self> {
@@ -344,9 +344,41 @@ where
             let is_bounded = |j: usize| state.square(i, j).abs() <= T::of(1.01) * root(i) * root(j);
             input.require(is_amount(high, low) && (0..i).all(is_bounded), SQUARES)?;
         }
-        for drift in &mut state.drift {
-            *drift = input.sum("the prior's drift")?;
+        for part in &mut state.drift {
+            *part = floats(input, "the prior's drift")?;
         }
         Ok(state)
     }
 }
+
+impl<T: Real, const N: usize> Snapshot for Comparison<T, N> {
+    const MAX_BYTES: usize = snapshot::max_bytes::<T>(2 * N, 0);
+
+    fn layout(&self) -> Layout {
+        Self::LAYOUT
+    }
+
+    fn write_settings(&self, _: &mut impl Writer) {}
+
+    fn write_state(&self, out: &mut impl Writer) {
+        self.ln_weights.iter().for_each(|&sum| out.sum(sum));
+    }
+
+    fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
+        for place in &mut self.ln_weights {
+            let sum = input.sum("a model's log weight")?;
+            input.store(place, sum);
+        }
+        Ok(())
+    }
+}
+
+impl<T: Real, const N: usize> FromSnapshot for Comparison<T, N> {
+    const LAYOUT: Layout = Layout::new::<T>(snapshot::Model::Comparison, N);
+
+    fn read_settings(_: &mut impl Reader) -> Result<Self> {
+        Ok(Self::EVEN)
+    }
+}
+
+snapshot::serde_by_snapshot!([T: Real, const N: usize] Comparison<T, N>);

@@ -26,8 +26,8 @@ where
     pub(super) mean: [[T; D]; 3],
     /// Σ w (x - mean)(x - mean)ᵀ, rounded; and what that leaves out.
     pub(super) squares: [Triangle<T, D>; 2],
-    /// How far forgetting has drawn the prior's mean after the estimate.
-    pub(super) drift: [Compensated<T>; D],
+    /// How far forgetting has drawn the prior's mean after the estimate, in two parts too.
+    pub(super) drift: [[T; D]; 2],
 }
 
 /// The prior's mean and the readings' mean, each worth its weight, made one.
@@ -108,38 +108,49 @@ where
         }
     }
 
-    /// The prior's mean where forgetting has left it, and that less the readings' mean.
+    /// The prior's mean where forgetting has left it, less `origin`; and less the readings' mean.
     #[inline(always)]
-    pub(super) fn anchor(&self, prior_mean: [T; D]) -> ([T; D], [T; D]) {
-        let (mut anchor, mut low) = (prior_mean, [T::ZERO; D]);
-        for ((anchor, low), drift) in anchor.iter_mut().zip(&mut low).zip(self.drift) {
-            (*anchor, *low) = (*anchor + drift.high, drift.low);
-        }
-        let gap = self.deviation(anchor);
+    pub(super) fn anchor(&self, prior_mean: [T; D], origin: [T; D]) -> ([T; D], [T; D]) {
+        let [high, low] = &self.drift;
+        let rounded = array::from_fn(|i| at(&prior_mean, i) + at(high, i));
+        let gap = self.deviation(rounded);
         (
-            array::from_fn(|i| at(&anchor, i) + at(&low, i)),
-            array::from_fn(|i| at(&gap, i) + at(&low, i)),
+            array::from_fn(|i| at(&rounded, i) - at(&origin, i) + at(low, i)),
+            array::from_fn(|i| at(&gap, i) + at(low, i)),
         )
     }
 
-    /// The readings' mean plus `offset`.
+    /// The readings' mean plus `offset`, less `origin`.
     #[inline(always)]
-    pub(super) fn beside_mean(&self, offset: [T; D]) -> [T; D] {
-        array::from_fn(|i| at(&self.mean[0], i) + (at(&self.mean[1], i) + at(&offset, i)))
+    pub(super) fn beside_mean(&self, offset: [T; D], origin: [T; D]) -> [T; D] {
+        let [high, rest, _] = &self.mean;
+        array::from_fn(|i| (at(high, i) - at(&origin, i)) + (at(rest, i) + at(&offset, i)))
     }
 
     /// Pools the readings with a prior mean that is worth `prior_weight` of them.
+    ///
+    /// The pooled mean is measured from `origin`. From a reading, that gives the reading's
+    /// deviation with the digits that rounding the mean itself would lose.
     #[inline(always)]
-    pub(super) fn pooled(&self, prior_mean: [T; D], prior_weight: T) -> Result<Pooled<T, D>> {
-        let weight = check::known(prior_weight + self.weight(), "the mean")?;
+    pub(super) fn pooled(
+        &self,
+        prior_mean: [T; D],
+        prior_weight: T,
+        origin: [T; D],
+    ) -> Result<Pooled<T, D>> {
+        let weight = prior_weight + self.weight();
+        if !(weight >= T::MIN_POSITIVE) {
+            return Err(Error::NotKnownYet { what: "the mean" });
+        }
         let per_weight = T::ONE / weight;
         let (share, prior_share) = (self.weight() * per_weight, prior_weight * per_weight);
-        let (anchor, gap) = self.anchor(prior_mean);
+        let (anchor, gap) = self.anchor(prior_mean, origin);
         // Starting from the heavier side keeps its digits.
-        let mean = if share < T::HALF {
+        let mean = if self.weight() < prior_weight {
+            core::hint::cold_path();
             array::from_fn(|i| at(&anchor, i) - share * at(&gap, i))
         } else {
-            self.beside_mean(gap.map(|entry| prior_share * entry))
+            self.beside_mean(gap.map(|entry| prior_share * entry), origin)
         };
         Ok(Pooled { mean, weight, gap, gap_weight: prior_weight * share, share })
     }
@@ -151,15 +162,8 @@ where
     #[inline(always)]
     pub(super) fn fade(&mut self, fade: Fade<T>, pull: [T; D]) {
         fade.apply(&mut self.weight);
-        let [high, low] = &mut self.squares;
-        for (high, low) in high.as_mut().iter_mut().zip(low.as_mut()) {
-            let mut sum = Compensated { high: *high, low: *low };
-            fade.apply(&mut sum);
-            (*high, *low) = (sum.high, sum.low);
-        }
-        for (drift, pull) in self.drift.iter_mut().zip(pull) {
-            drift.add(fade.lost * pull);
-        }
+        each_sum(&mut self.squares, |_, sum| fade.apply(sum));
+        each_sum(&mut self.drift, |i, drift| drift.add(fade.lost * at(&pull, i)));
     }
 
     /// [`fade`](Self::fade), for a prior mean that is worth `prior_weight` readings.
@@ -170,7 +174,7 @@ where
         prior_mean: [T; D],
         prior_weight: T,
     ) -> Result<()> {
-        let Pooled { gap, share, .. } = self.pooled(prior_mean, prior_weight)?;
+        let Pooled { gap, share, .. } = self.pooled(prior_mean, prior_weight, [T::ZERO; D])?;
         let pull = gap.map(|entry| -share * entry);
         let mut next = *self;
         next.fade(fade, pull);
@@ -201,7 +205,7 @@ where
         weight: Compensated::ZERO,
         mean: [[T::ZERO; D]; 3],
         squares: [Triangle::<T, D>::ZEROS; 2],
-        drift: [Compensated::ZERO; D],
+        drift: [[T::ZERO; D]; 2],
     };
 
     fn merged(&self, other: &Self) -> Result<Self> {
@@ -215,14 +219,10 @@ where
         let (step, squares) = heavy.after(gap, light.weight());
         let mut both = Self { weight: merged(heavy.weight, light.weight)?, squares, ..*heavy };
         both.shift(step);
-        let [high, low] = &mut both.squares;
-        for (index, (high, low)) in high.as_mut().iter_mut().zip(low.as_mut()).enumerate() {
-            let [other_high, other_low] =
-                light.squares.each_ref().map(|part| at(part.as_ref(), index));
-            let other = Compensated { high: other_high, low: other_low };
-            Compensated { high: *high, low: *low } =
-                merged(Compensated { high: *high, low: *low }, other)?;
-        }
+        each_sum(&mut both.squares, |index, sum| {
+            let [high, low] = light.squares.each_ref().map(|part| at(part.as_ref(), index));
+            sum.merge(Compensated { high, low });
+        });
         if is_finite::<T, D>(&both.squares[0]) { Ok(both) } else { Err(Error::Overflow) }
     }
 }
@@ -236,7 +236,7 @@ pub(super) fn checked<T: Real, const D: usize>(reading: [T; D]) -> Result<[T; D]
 
 /// Adds abᵀ to a compensated triangle.
 #[inline(always)]
-fn add_outer<T: Real, const D: usize>([high, low]: &mut [Triangle<T, D>; 2], a: [T; D], b: [T; D])
+fn add_outer<T: Real, const D: usize>(squares: &mut [Triangle<T, D>; 2], a: [T; D], b: [T; D])
 where
     Size<D>: Supported,
 {
@@ -246,10 +246,18 @@ where
             set(row_mut(products.as_mut(), i), j, a * b);
         }
     }
-    for ((high, low), &product) in high.as_mut().iter_mut().zip(low.as_mut()).zip(products.as_ref())
-    {
+    each_sum(squares, |index, sum| sum.add(at(products.as_ref(), index)));
+}
+
+/// Visits compensated sums that are stored as two arrays, which vector units prefer to pairs.
+#[inline(always)]
+fn each_sum<T: Real>(
+    [high, low]: &mut [impl AsMut<[T]>; 2],
+    visit: impl Fn(usize, &mut Compensated<T>),
+) {
+    for (index, (high, low)) in high.as_mut().iter_mut().zip(low.as_mut()).enumerate() {
         let mut sum = Compensated { high: *high, low: *low };
-        sum.add(product);
+        visit(index, &mut sum);
         (*high, *low) = (sum.high, sum.low);
     }
 }
@@ -264,7 +272,7 @@ where
 }
 
 /// Implements `Likelihood` for a family whose state is a [`Scatter`], of scalars or of vectors.
-/// A blanket implementation would overlap with those of the other families.
+/// The family supplies `ln_density`. A blanket implementation would overlap with other families'.
 macro_rules! learns_by_scatter {
     ($family:ident<T>) => {
         impl<T: Real> super::Likelihood<T> for $family<T> {
@@ -291,8 +299,7 @@ macro_rules! learns_by_scatter {
 
         #[inline(always)]
         fn ln_predictive(&self, state: &Self::State, $reading: $type) -> Result<T> {
-            self.check_reading($reading)?;
-            Ok(crate::distribution::Density::ln_density(&self.predictive(state)?, $reading))
+            self.ln_density(state, $reading)
         }
 
         #[inline(always)]

@@ -39,7 +39,11 @@ impl<T: Real> Interval<T> {
         let [lower, upper] = central_tails(probability)?.map(inverse);
         let slack = T::of(4.0) * T::EPSILON;
         Ok(Self {
-            lower: lower.lesser(T::MAX) * (T::ONE - slack),
+            lower: if lower < T::MIN_POSITIVE {
+                T::ZERO
+            } else {
+                lower.lesser(T::MAX) * (T::ONE - slack)
+            },
             upper: upper.greater(T::MIN_POSITIVE) * (T::ONE + slack),
         })
     }

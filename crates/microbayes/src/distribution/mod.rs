@@ -165,6 +165,7 @@ fn ln_density_at_zero<T: Real>(shape: T, height: T) -> T {
 /// The sum of finite `terms`, in order and with compensation.
 pub(crate) fn total<T: Real>(terms: impl IntoIterator<Item = T>) -> T {
     let mut sum = Compensated::ZERO;
-    terms.into_iter().for_each(|term| sum.add(term));
+    // Adding a zero could round anew, and unused categories must not change the bits.
+    terms.into_iter().filter(|&term| term != T::ZERO).for_each(|term| sum.add(term));
     sum.value()
 }

@@ -2,7 +2,7 @@
 
 use core::array;
 
-use microbayes_math::special::{LN_SQRT_TAU, ln_product, student_ln_peak};
+use microbayes_math::special::{LN_SQRT_TAU, ln_1p_quotient, ln_product, student_ln_peak};
 use microbayes_math::variate;
 use nalgebra::{SMatrix, SVector};
 use rand_core::Rng;
@@ -192,8 +192,8 @@ where
             at(&precisions, i) * (self.sharpness * (T::ONE + step * per_dof))
         });
         let half_step = if odd == 1 { student_ln_peak(T::ONE, self.dof) } else { T::ZERO };
-        let decay =
-            (self.dof + T::from_u32(D as u32)) * (self.squared_distance(value) * per_dof).ln_1p();
+        let decay = (self.dof + T::from_u32(D as u32))
+            * ln_1p_quotient(self.squared_distance(value), self.dof);
         T::HALF * (ln_product(factors.into_iter()) - decay) + half_step
             - T::from_u32((D - odd) as u32) * T::of(LN_SQRT_TAU)
     }

@@ -1,6 +1,6 @@
 //! The normal distribution.
 
-use microbayes_math::special::{LN_SQRT_TAU, normal_cdf, normal_quantile};
+use microbayes_math::special::{LN_SQRT_TAU, normal_cdf, normal_quantile, quick_ln};
 use microbayes_math::variate;
 use rand_core::Rng;
 
@@ -33,7 +33,9 @@ impl<T: Real> Density<T> for Normal<T> {
 
     #[inline]
     fn ln_density(&self, value: T) -> T {
-        -T::HALF * ((value - self.mean) / self.sd).squared() - self.sd.ln() - T::of(LN_SQRT_TAU)
+        -T::HALF * ((value - self.mean) / self.sd).squared()
+            - quick_ln(self.sd)
+            - T::of(LN_SQRT_TAU)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Counts of events: at a known rate, and at an uncertain one.
 
 use microbayes_math::special::{
-    BetaIntegral, GammaIntegral, ln_occam_factor, poisson_ln_probability, small_ln_factorial,
+    BetaIntegral, GammaIntegral, negative_binomial_ln_probability, poisson_ln_probability,
 };
 use microbayes_math::variate;
 use rand_core::Rng;
@@ -76,8 +76,8 @@ impl<T: Real> Quantiles<T> for Poisson<T> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct NegativeBinomial<T> {
     shape: T,
-    /// The exposure to come, over the exposure that the rate is known from.
-    odds: T,
+    rate: T,
+    exposure: T,
 }
 
 impl<T: Real> NegativeBinomial<T> {
@@ -87,29 +87,15 @@ impl<T: Real> NegativeBinomial<T> {
     /// Unless `exposure` is above zero, and the float can hold the mean.
     #[inline]
     pub fn new(rate: Gamma<T>, exposure: T) -> Result<Self> {
-        let odds = check::normal(check::positive(exposure, "the exposure")? / rate.rate())?;
-        check::representable(rate.shape() * odds)?;
-        Ok(Self { shape: rate.shape(), odds })
+        let (shape, rate) = (rate.shape(), rate.rate());
+        let odds = check::normal(check::positive(exposure, "the exposure")? / rate)?;
+        check::representable(shape * odds + rate + exposure)?;
+        Ok(Self { shape, rate, exposure })
     }
 
-    /// The share of all the exposure that is still to come.
-    fn share(&self) -> T {
-        self.odds / (T::ONE + self.odds)
-    }
-
-    /// The log probability of a few events, from the product that defines it.
-    #[inline(always)]
-    fn ln_few(&self, count: u32) -> Option<T> {
-        let ln_factorial: T = small_ln_factorial(count).filter(|_| count < 16)?;
-        let share = self.share();
-        let product = (0..count)
-            .fold(T::ONE, |product, event| product * ((self.shape + T::from_u32(event)) * share));
-        Some(check::normal(product).ok()?.ln() - ln_factorial - self.shape * self.odds.ln_1p())
-    }
-
-    fn ln_many(&self, count: T) -> T {
-        poisson_ln_probability(count, (self.shape + count) * self.share())
-            + ln_occam_factor(self.shape, T::ONE, count, self.odds)
+    /// The exposure to come, over the exposure that the rate is known from.
+    fn odds(&self) -> T {
+        self.exposure / self.rate
     }
 }
 
@@ -118,13 +104,13 @@ impl<T: Real> Density<T> for NegativeBinomial<T> {
 
     #[inline]
     fn ln_density(&self, value: u32) -> T {
-        self.ln_few(value).unwrap_or_else(|| self.ln_many(T::from_u32(value)))
+        negative_binomial_ln_probability(value, self.shape, self.rate, self.exposure)
     }
 }
 
 impl<T: Real> Draw<T> for NegativeBinomial<T> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> u32 {
-        let mean = variate::gamma(rng, self.shape) * self.odds;
+        let mean = variate::gamma(rng, self.shape) * self.odds();
         u32::from_rank(variate::poisson(rng, mean))
     }
 }
@@ -133,11 +119,11 @@ impl<T: Real> Moments<T> for NegativeBinomial<T> {
     type Moment = T;
 
     fn mean(&self) -> T {
-        self.shape * self.odds
+        self.shape * self.odds()
     }
 
     fn sd(&self) -> T {
-        self.mean().sqrt() * (T::ONE + self.odds).sqrt()
+        self.mean().sqrt() * (T::ONE + self.odds()).sqrt()
     }
 
     fn variance(&self) -> T {
@@ -148,7 +134,7 @@ impl<T: Real> Moments<T> for NegativeBinomial<T> {
 impl<T: Real> Quantiles<T> for NegativeBinomial<T> {
     fn tails(&self, value: u32) -> Tails<T> {
         BetaIntegral::new(self.shape, T::from_u32(value) + T::ONE)
-            .tails(T::ONE / (T::ONE + self.odds), self.share())
+            .tails(T::ONE / (T::ONE + self.odds()), self.odds() / (T::ONE + self.odds()))
     }
 
     fn quantile(&self, probability: T) -> Result<u32> {

@@ -1,0 +1,11 @@
+//! The conjugate models, their distributions, and the special functions under them.
+
+mod accuracy;
+mod cases;
+mod comparison;
+mod distributions;
+mod failures;
+mod nist;
+mod snapshots;
+mod suite;
+mod support;
