@@ -4,8 +4,9 @@ use microbayes::regression::{DynamicRegression, Noise};
 use microbayes::{Forgetting, Pcg32};
 use microbayes_em::evidence::{Factor, Intercept, Tuned, Variances, best_degree, tune};
 use microbayes_em::{ColumnFault, Error};
-use microbayes_tests::assert_relative;
+use microbayes_tests::{assert_relative, seeded};
 use nalgebra::{DMatrix, DVector};
+use proptest::prelude::*;
 
 use crate::support::{
     REFERENCE, Rows, assert_all_close, changed, ln_normal, normal, numbers, table,
@@ -176,4 +177,30 @@ fn what_cannot_be_tuned_is_named_and_a_bad_row_changes_nothing() {
     assert!(factor.observe(&rows[0][..6], f64::NAN).is_err());
     assert!(factor.observe(&rows[0][..5], 1.0).is_err() && factor.observe(&[2.0; 6], 1.0).is_err());
     assert_eq!(tune(&factor, Variances::Shared), tuned(&rows, Variances::Shared));
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    /// A shared variance is one choice of each feature's own, so it cannot have more evidence.
+    #[test]
+    fn any_noise_and_any_overlap_of_columns_has_an_optimum(
+        seed in 0..1000_u64,
+        count in 8..300_usize,
+        ln_noise in -30.0..3.0_f64,
+        ln_difference in -20.0..0.0_f64,
+    ) {
+        let mut rng = Pcg32::new(seed, 1);
+        let row = |_| {
+            let [a, b, c, noise] = [(); 4].map(|()| normal(&mut rng));
+            vec![1.0, a, a + ln_difference.exp() * b, c, a + b + ln_noise.exp() * noise]
+        };
+        let rows: Rows = (0..count).map(row).collect();
+        let shared = tuned(&rows, Variances::Shared)?;
+        let each = tuned(&rows, Variances::EachFeature)?;
+        // The coefficients reach 1 / difference, and their rounding counts against the noise.
+        let rounding = 1e-6 + 1e-14 * count as f64 / (ln_noise + ln_difference).exp();
+        prop_assert!(each.ln_evidence > shared.ln_evidence - rounding);
+        prop_assert!(shared.converged && each.converged);
+    }
 }

@@ -91,6 +91,19 @@ fn a_component_that_starts_on_one_row_is_reseeded_and_finds_a_state() {
 }
 
 #[test]
+fn a_glitch_keeps_a_spare_component_and_is_otherwise_reported() {
+    let mut rows = clusters(6, &[&[0.0, 0.0], &[8.0, 8.0]], 400);
+    let clean = default_fit(&rows, 2, Covariance::Full);
+    assert_eq!(clean.threshold(&data(&rows), 1e-3).unwrap().strays, 0);
+    rows.push(vec![100.0, 8.0]);
+    let spare = default_fit(&rows, 3, Covariance::Full);
+    assert!(spare.support[2].degenerate);
+    assert_relative(spare.components[1].covariance[0], clean.components[1].covariance[0], 1e-9);
+    let stretched = default_fit(&rows, 2, Covariance::Full);
+    assert_eq!(stretched.threshold(&data(&rows), 1e-3).unwrap().strays, 1);
+}
+
+#[test]
 fn what_cannot_be_fitted_is_named() {
     let rows = simulated("overlapping");
     let refusal = |rows: &Rows, components| {

@@ -31,7 +31,7 @@ pub use model::Variances;
 pub use tuned::Tuned;
 
 use crate::error::require;
-use crate::{Em, Error, Result};
+use crate::{Error, Result};
 use design::Design;
 use model::Evidence;
 
@@ -61,8 +61,7 @@ pub fn best_degree(factor: &Factor, degrees: &[usize], variances: Variances) -> 
     let triangle = factor.triangle();
     let fit = |degree, variances| {
         let design = Design::new(&triangle, degrees, degree)?;
-        let em = Em { tolerance: 1e-15, screening_tolerance: 1e-15, restarts: 6, ..Em::default() };
-        let fit = em.fit(&Evidence { design: &design, variances })?;
+        let fit = Evidence { design: &design, variances }.fit()?;
         Ok(Tuned::new(&design, degree, fit))
     };
 

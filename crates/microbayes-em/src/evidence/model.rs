@@ -6,7 +6,8 @@ use microbayes_math::variate;
 use nalgebra::{DMatrix, DVector};
 
 use super::design::Design;
-use crate::{LatentModel, Objective, Pcg32, Result};
+use crate::driver::FitOf;
+use crate::{Em, LatentModel, Objective, Pcg32, Result};
 
 /// The least noise sd, against the readings' own. Noise-free readings end here.
 const LEAST_NOISE: f64 = 1e-12;
@@ -46,6 +47,11 @@ pub(super) struct Posterior {
 }
 
 impl Evidence<'_> {
+    /// Iterations are cheap here, so they go on until the evidence is level to rounding.
+    pub(super) fn fit(&self) -> Result<FitOf<Self>> {
+        Em { tolerance: 1e-15, screening_tolerance: 1e-10, restarts: 6, ..Em::default() }.fit(self)
+    }
+
     /// Solves for coefficients / τ, whose prior is N(0, I), so that a τ of zero is no special case.
     fn posterior(&self, spreads: &Spreads) -> Posterior {
         let Design { columns, readings, rows, reading_scale, .. } = self.design;
@@ -119,10 +125,13 @@ impl LatentModel for Evidence<'_> {
 
     /// Nearly dependent columns can give the evidence a second peak at a far wider prior.
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Spreads> {
+        if restart == 0 && self.variances == Variances::EachFeature {
+            return Ok(Self { variances: Variances::Shared, ..*self }.fit()?.parameters);
+        }
         let width = 30_f64.powf(restart as f64);
         let prior = DVector::from_fn(self.design.scales.len(), |_, _| match self.variances {
-            Variances::EachFeature if restart > 0 => width * variate::normal::<f64, _>(rng).exp(),
-            _ => width,
+            Variances::EachFeature => width * variate::normal::<f64, _>(rng).exp(),
+            Variances::Shared => width,
         });
         Ok(Spreads { noise: 1.0, prior })
     }

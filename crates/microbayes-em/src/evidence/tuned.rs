@@ -15,6 +15,10 @@ const INTERCEPT_WIDTH: f64 = 100.0;
 /// standard error that the rows alone would leave.
 const PINNED: f64 = 1e-3;
 
+/// Nearly twin columns trade their variances along a ridge for a very long time, to no effect. An
+/// iteration that gains fewer nats than this is on such a ridge.
+const LEVEL: f64 = 1e-4;
+
 /// The noise level and prior with the highest evidence.
 ///
 /// Each vector has an entry for each of `features`. The prior's parts are those of the core's
@@ -41,7 +45,7 @@ pub struct Tuned {
     pub ln_evidence: f64,
     /// The log evidence at each iteration.
     pub trace: Vec<Step>,
-    /// Whether it met the tolerance before the limit on iterations.
+    /// Whether the evidence had levelled off before the limit on iterations.
     pub converged: bool,
 }
 
@@ -73,7 +77,8 @@ impl Tuned {
             coefficients: (&design.recipes * slopes).data.into(),
             relevance: after_intercept(1.0, &posterior.relevance),
             ln_evidence: fit.bound,
-            converged: fit.converged,
+            converged: fit.converged
+                || matches!(fit.trace[..], [.., a, b] if b.bound - a.bound < LEVEL),
             trace: fit.trace,
         }
     }

@@ -18,6 +18,9 @@ const VANISHING: f64 = 1e-24;
 /// times the fewest rows that a covariance needs. With fewer it is an accident.
 const ROWS_FOR_A_STATE: f64 = 3.0;
 
+/// A mean this many sds beyond a component's usual rows is far from it.
+const ISOLATION_SDS: f64 = 15.0;
+
 /// What a rearrangement must gain, in nats a row.
 const CLEARLY_BETTER: f64 = 1e-4;
 
@@ -43,6 +46,15 @@ impl Gaussians {
     fn new(components: Vec<Component>, on_floor: Vec<bool>) -> Result<Self> {
         let bells = components.iter().map(Component::bell).collect::<Result<_>>()?;
         Ok(Self { components, on_floor, bells })
+    }
+
+    /// Whether a component is far from every other, as one on a glitch is. However few its rows,
+    /// it is then no accident, and any other component that took them would be ruined.
+    fn is_isolated(&self, index: usize) -> bool {
+        let mean = &self.bells[index].mean;
+        let radius = (mean.len() as f64).sqrt() + ISOLATION_SDS;
+        let mut others = self.bells.iter().enumerate().filter(|&(other, _)| other != index);
+        others.all(|(_, bell)| bell.squared_length(&(mean - &bell.mean)) > radius * radius)
     }
 }
 
@@ -248,10 +260,18 @@ impl LatentModel for GaussianMixture<'_> {
     }
 
     /// Gives a starved component half of a well-fed one.
-    fn reseed(&self, _: &Gaussians, clusters: &Clusters, rng: &mut Pcg32) -> Option<Gaussians> {
+    fn reseed(
+        &self,
+        parameters: &Gaussians,
+        clusters: &Clusters,
+        rng: &mut Pcg32,
+    ) -> Option<Gaussians> {
         let counts = clusters.each.iter().map(|cluster| cluster.count);
         let starvation = self.covariance.starvation(self.data);
-        let starved = counts.clone().position(|count| count < starvation)?;
+        let starved = counts
+            .clone()
+            .enumerate()
+            .position(|(index, count)| count < starvation && !parameters.is_isolated(index))?;
         let donor = start::draw(counts.map(|count| (count - 2.0 * starvation).max(0.0)), rng)?;
 
         let mut each = clusters.each.clone();
@@ -261,6 +281,7 @@ impl LatentModel for GaussianMixture<'_> {
     }
 
     fn is_degenerate(&self, parameters: &Gaussians, clusters: &Clusters) -> bool {
-        self.support(parameters, clusters).iter().any(|support| support.degenerate)
+        let mut each = self.support(parameters, clusters).into_iter().enumerate();
+        each.any(|(index, support)| support.degenerate && !parameters.is_isolated(index))
     }
 }

@@ -5,8 +5,8 @@ use std::f64::consts::{E, TAU};
 use crate::ColumnFault;
 
 /// The limits of a floor, against the column's variance. Below the first, covariances would be
-/// too ill-conditioned to factor. The second keeps a column of a few levels from being blurred.
-const FLOOR_LIMITS: (f64, f64) = (1e-12, 1e-2);
+/// too ill-conditioned to factor. The second keeps the floor under a rare flag's own variance.
+const FLOOR_LIMITS: (f64, f64) = (1e-12, 0.5);
 
 /// The sds whose squares a float holds, with room for the floor.
 const SD_LIMITS: (f64, f64) = (1e-140, 1e140);

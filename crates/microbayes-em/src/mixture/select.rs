@@ -4,7 +4,7 @@ use microbayes::Real;
 
 use super::{MixtureFit, VariationalMixture};
 use crate::driver::FitOf;
-use crate::{Em, Error, Result};
+use crate::{Em, Result};
 
 /// The search ends when this many larger mixtures in a row have all done worse.
 const PATIENCE: usize = 3;
@@ -15,7 +15,7 @@ impl<'a> VariationalMixture<'a> {
     /// Starts with every component, and prunes those that the bound is higher without.
     ///
     /// # Errors
-    /// As [`Em::fit`]; [`Error::TooFewRows`] if fewer rows differ than there are components.
+    /// As [`Em::fit`].
     pub fn fit(&self, em: &Em<'_>) -> Result<MixtureFit> {
         self.finish(em, em.screening().fit(self)?)
     }
@@ -32,11 +32,9 @@ impl<'a> VariationalMixture<'a> {
         let mut best = Em { restarts: 1, ..search }.fit(&model)?;
         while model.components < self.components.min(best.expectations.each.len() + PATIENCE) {
             model.components += 1;
-            match search.fit(&model) {
-                Ok(fit) if self.merit(&fit) > self.merit(&best) => best = fit,
-                Ok(_) => {}
-                Err(Error::TooFewRows { .. }) => break,
-                Err(other) => return Err(other),
+            let fit = search.fit(&model)?;
+            if self.merit(&fit) > self.merit(&best) {
+                best = fit;
             }
         }
         self.finish(em, best)

@@ -15,6 +15,9 @@ pub const LOWEST_RATE: f64 = 1e-12;
 /// A log's own tail is believed when this many of its rows should be in it.
 const ROWS_IN_A_TAIL: f64 = 10.0;
 
+/// A row this far below the threshold is a stray.
+const STRAY_NATS: f64 = 30.0;
+
 /// The number of radii at which each component is probed.
 const SHELLS: usize = 4096;
 
@@ -25,6 +28,9 @@ pub struct Threshold {
     pub ln_density: f64,
     /// The share of the fitted rows that are below it.
     pub share_of_rows: f64,
+    /// How many of them are so far below it that they look like glitches. The fit will have
+    /// stretched a component towards them.
+    pub strays: usize,
 }
 
 /// A log density, and the probability of the readings that it stands for.
@@ -66,7 +72,8 @@ impl MixtureFit {
             threshold = threshold.min(quantile(&mut rows, rate));
         }
         let below = rows.iter().filter(|row| row.0 < threshold).fold(0.0, |sum, row| sum + row.1);
-        Ok(Threshold { ln_density: threshold - data.ln_volume(), share_of_rows: below })
+        let strays = rows.iter().filter(|row| row.0 < threshold - STRAY_NATS).count();
+        Ok(Threshold { ln_density: threshold - data.ln_volume(), share_of_rows: below, strays })
     }
 
     /// New readings from one component: one in a random direction on each of many shells, with the

@@ -13,7 +13,7 @@ use super::fit::{MixtureFit, Support};
 use super::pass::{Cluster, Clusters, Entries, share_rows};
 use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
 use crate::driver::FitOf;
-use crate::{LatentModel, Objective, Pcg32, Result};
+use crate::{Error, LatentModel, Objective, Pcg32, Result};
 
 /// A Bayesian mixture of up to a given number of full Gaussians, to be fitted to some data.
 ///
@@ -178,7 +178,11 @@ impl LatentModel for VariationalMixture<'_> {
     }
 
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Beliefs> {
-        let clusters = start::partition(self.data, self.components, Entries::All, restart, rng)?;
+        let mut partition = |count| start::partition(self.data, count, Entries::All, restart, rng);
+        let clusters = match partition(self.components) {
+            Err(Error::TooFewRows { found, .. }) => partition(found),
+            clusters => clusters,
+        }?;
         let prior = self.given_prior.clone().unwrap_or_else(|| {
             let variances = start::variances_within(self.data, &clusters);
             Prior {

@@ -6,11 +6,6 @@ use super::kernel::{self, Terms};
 use super::{MAX_COMPONENTS, Score};
 use crate::{Error, Real, Result};
 
-const WRONG_WORKSPACE: Error = Error::OutOfRange {
-    what: "the workspace",
-    must_be: "a float for each component and each column",
-};
-
 /// The number of floats in one component over `size` columns.
 pub const fn component_len(size: usize) -> usize {
     1 + size + triangle_len(size)
@@ -33,7 +28,6 @@ impl<T: Real, S: AsRef<[T]>> MixtureView<T, S> {
     ///
     /// # Errors
     /// [`Error::OutOfRange`] unless there are [`component_len`] floats for each component.
-    #[inline(always)]
     pub fn new(size: usize, count: usize, floats: S, threshold: T) -> Result<Self> {
         if !(1..=usize::from(u8::MAX)).contains(&size) {
             return Err(Error::OutOfRange { what: "the number of columns", must_be: "1 to 255" });
@@ -79,31 +73,16 @@ impl<T: Real, S: AsRef<[T]>> MixtureView<T, S> {
         reading: &[T],
         workspace: &'a mut [T],
     ) -> Result<Score<T, &'a mut [T]>> {
-        let (deviation, responsibilities) = workspace
-            .get_mut(..self.size + self.count)
-            .and_then(|used| used.split_at_mut_checked(self.size))
-            .ok_or(WRONG_WORKSPACE)?;
-        self.score_into(reading, deviation, responsibilities)
-    }
-
-    /// [`score`](Self::score) with its workspace in two parts: a float for each column, and one for
-    /// each component.
-    ///
-    /// # Errors
-    /// As there.
-    #[inline(always)]
-    pub fn score_into<'a>(
-        &self,
-        reading: &[T],
-        deviation: &mut [T],
-        responsibilities: &'a mut [T],
-    ) -> Result<Score<T, &'a mut [T]>> {
         if reading.len() != self.size {
             return Err(Error::OutOfRange { what: "the reading", must_be: "one value a column" });
         }
-        if deviation.len() != self.size || responsibilities.len() != self.count {
-            return Err(WRONG_WORKSPACE);
-        }
+        let (deviation, responsibilities) = workspace
+            .get_mut(..self.size + self.count)
+            .and_then(|used| used.split_at_mut_checked(self.size))
+            .ok_or(Error::OutOfRange {
+                what: "the workspace",
+                must_be: "a float for each component and each column",
+            })?;
         kernel::score(self.terms(), self.threshold, reading, deviation, responsibilities)
     }
 

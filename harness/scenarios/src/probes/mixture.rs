@@ -17,6 +17,5 @@ pub fn probe<T: Real>() {
     keep(MixtureView::<T, &[T]>::new(any(), any(), any(), any()));
     let view: &mut MixtureView<T, &mut [T]> = any();
     view.components().for_each(keep);
-    keep(view.score_into(any(), any(), any()));
     keep((view.score(any(), any()), view.save(any()), view.restore(any())));
 }

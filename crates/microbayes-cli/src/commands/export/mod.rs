@@ -11,7 +11,8 @@ use anyhow::{Result, ensure};
 use microbayes::snapshot::Model;
 use microbayes_em::mixture::rounded;
 
-use super::{Status, mixture, regress};
+use super::inspect::is_conjugate;
+use super::{Status, changepoints, estimate, mixture, regress};
 use crate::flags::Precision;
 use crate::output;
 use crate::saved::{self, Saved};
@@ -69,6 +70,8 @@ fn input_names(saved: &Saved) -> Result<Vec<String>> {
         Model::Mixture => mixture::load::<f64>(saved).map(drop),
         Model::Regression if is_f32 => regress::load::<f32>(saved).map(drop),
         Model::Regression => regress::load::<f64>(saved).map(drop),
+        Model::ChangePoints => changepoints::check(saved),
+        _ if is_conjugate(model) => estimate::estimates(saved).map(drop),
         _ => Ok(()),
     }?;
     match model {

@@ -7,13 +7,16 @@ use microbayes::snapshot::Model;
 use microbayes_math::packed::MAX_SIZE;
 
 use super::{byte_lines, lines};
-use crate::commands::{mixture, regress};
+use crate::commands::inspect::is_conjugate;
+use crate::commands::{estimate, mixture, regress};
 use crate::flags::Precision;
 use crate::output;
 use crate::saved::Saved;
 
 /// Firmware uses only some of the items, and their digits are not for reading.
 const ALLOW: &str = "#[allow(dead_code, clippy::approx_constant, clippy::unreadable_literal)]";
+
+const POSTERIOR: &str = "The posterior, as the prior of an estimator that goes on learning.";
 
 pub(super) fn module(saved: &Saved, names: &[String]) -> Result<String> {
     let mut items = vec![format!("// Written by `microbayes export`, from {}.\n", saved.layout())];
@@ -36,6 +39,7 @@ fn model<T: Real>(saved: &Saved) -> Result<Vec<String>> {
     match saved.layout().model {
         Model::Mixture => mixture::<T>(saved),
         Model::Regression => regression::<T>(saved),
+        model if is_conjugate(model) => conjugate::<T>(saved),
         _ => Ok(Vec::new()),
     }
 }
@@ -81,7 +85,7 @@ fn regression<T: Real>(saved: &Saved) -> Result<Vec<String>> {
     let next = match DynamicRegression::after(model.view(), config.forgetting) {
         Ok(next) => next,
         Err(cause) => {
-            output::warn(format_args!("only the snapshot's bytes are written: {cause}"));
+            output::warn(format_args!("there is no posterior to write: {cause}"));
             return Ok(items);
         }
     };
@@ -92,11 +96,34 @@ fn regression<T: Real>(saved: &Saved) -> Result<Vec<String>> {
     items.insert(0, "use microbayes::regression::{Noise, Prior};\n".to_owned());
     for declaration in regress::rust_constants(posterior).split_terminator(";\n") {
         items.push(if declaration.starts_with("const PRIOR") {
-            item("The posterior, as the prior of an estimator that goes on learning.", declaration)
+            item(POSTERIOR, declaration)
         } else {
             let qualified = declaration.replace(" Forgetting", " microbayes::Forgetting");
             item("How fast old readings faded.", &qualified)
         });
+    }
+    Ok(items)
+}
+
+fn conjugate<T: Real>(saved: &Saved) -> Result<Vec<String>> {
+    let estimates = estimate::estimates(saved)?;
+    let optional = |value: Option<f64>| match value {
+        Some(value) => format!("Some({})", literal(T::of(value))),
+        None => "None".to_owned(),
+    };
+    let rows = lines(&estimates, 1, 4, |each| {
+        format!("({:?}, {}, {})", each.name, optional(each.mean), optional(each.sd))
+    });
+    let (float, count) = (format!("Option<f{}>", T::BITS), estimates.len());
+    let declaration = format!("const PARAMETERS: [(&str, {float}, {float}); {count}] = [\n{rows}]");
+    let mut items = vec![item("Each parameter's name, posterior mean and sd.", &declaration)];
+    match estimate::posterior_as_rust(saved) {
+        Ok(prior) => {
+            let import = "#[allow(clippy::wildcard_imports)]\nuse microbayes::conjugate::*;\n";
+            items.insert(0, import.to_owned());
+            items.push(item(POSTERIOR, prior.trim_end().trim_end_matches(';')));
+        }
+        Err(cause) => output::warn(format_args!("there is no posterior to write: {cause}")),
     }
     Ok(items)
 }

@@ -41,7 +41,7 @@ impl Notes {
             iterations: Some(fit.trace.len() - 1),
             false_alarm_rate: Some(args.false_alarm),
             alarm_share: Some(threshold.share_of_rows),
-            warnings: doubts(fit),
+            warnings: doubts(fit, threshold),
         }
     }
 
@@ -55,7 +55,7 @@ impl Notes {
     }
 }
 
-fn doubts(fit: &MixtureFit) -> Vec<String> {
+fn doubts(fit: &MixtureFit, threshold: Threshold) -> Vec<String> {
     let mut doubts = Vec::new();
     for (index, support) in fit.support.iter().enumerate() {
         if support.degenerate {
@@ -70,6 +70,13 @@ fn doubts(fit: &MixtureFit) -> Vec<String> {
                  there comes from the columns' resolution, and not from its rows"
             ));
         }
+    }
+    if threshold.strays > 0 {
+        doubts.push(format!(
+            "far from every component, and stretching the nearest: {} of the rows. If they are \
+             glitches, take them out of the log or name their value with --missing",
+            threshold.strays
+        ));
     }
     if !fit.converged {
         let advice = "raise --max-iterations, or use fewer components";
