@@ -6,18 +6,31 @@ use crate::excerpt;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     name: String,
-    pub(crate) is_text: bool,
+    pub(crate) kind: Kind,
+}
+
+/// What a column's cells are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Number,
+    Flag,
+    Text,
 }
 
 impl Column {
     /// A column of numbers.
     pub fn number(name: impl AsRef<str>) -> Self {
-        Self { name: name.as_ref().trim().to_owned(), is_text: false }
+        Self { name: name.as_ref().trim().to_owned(), kind: Kind::Number }
     }
 
-    /// A column of labels, which are read as they stand.
+    /// A column of numbers in which true, yes and on stand for 1, and false, no and off for 0.
+    pub fn flag(name: impl AsRef<str>) -> Self {
+        Self { kind: Kind::Flag, ..Self::number(name) }
+    }
+
+    /// A column of labels.
     pub fn text(name: impl AsRef<str>) -> Self {
-        Self { is_text: true, ..Self::number(name) }
+        Self { kind: Kind::Text, ..Self::number(name) }
     }
 
     /// The number from 1, if the column was given as one.

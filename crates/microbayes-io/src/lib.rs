@@ -23,6 +23,7 @@ mod columns;
 mod decimal;
 pub mod draws;
 mod error;
+mod labels;
 mod layout;
 mod lines;
 mod log;

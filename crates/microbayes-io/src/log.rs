@@ -3,6 +3,8 @@
 use std::fmt::Display;
 
 use crate::ahead::Ahead;
+use crate::columns::Kind;
+use crate::labels::{Labels, parse_flag};
 use crate::layout::labels_total;
 use crate::lines::Lines;
 use crate::number::could_group_thousands;
@@ -17,8 +19,8 @@ use crate::{
 pub struct Log {
     records: Records,
     layout: Layout,
-    /// For each chosen column, its index in the table and whether it is text.
-    chosen: Vec<(usize, bool)>,
+    /// For each chosen column, its index in the table and its kind.
+    chosen: Vec<(usize, Kind)>,
     plain: Option<Plain>,
     ahead: Ahead,
     missing_words: Vec<String>,
@@ -27,6 +29,7 @@ pub struct Log {
     /// A row with too few fields, which is forgiven if it proves to be the last.
     short_row: Option<Error>,
     row: Row,
+    labels: Labels,
     tally: Tally,
 }
 
@@ -46,7 +49,7 @@ impl Log {
         let mut lines = Lines::new(source);
         let layout = Layout::find(&mut lines, columns, options)?;
         let locate = |column: &Column| match column.locate(&layout.names, layout.columns) {
-            Ok(index) => Ok((index, column.is_text)),
+            Ok(index) => Ok((index, column.kind)),
             Err(cause) => {
                 Err(Error { line: layout.header_line, ..Error::new(lines.name(), cause) })
             }
@@ -66,6 +69,7 @@ impl Log {
             skip_broken: options.skip_broken,
             short_row: None,
             row: Row::new(chosen.len()),
+            labels: Labels::default(),
             tally: Tally::default(),
             layout,
             chosen,
@@ -115,9 +119,10 @@ impl Log {
         self.tally.skipped()
     }
 
-    /// What the user should be told about the lines that were not used.
+    /// What the user should be told about the lines that were not used, and how others were read.
     pub fn notes(&self) -> Vec<String> {
-        let notes = self.layout.notes.iter().cloned().chain(self.tally.notes());
+        let notes =
+            self.layout.notes.iter().chain(&self.labels.notes).cloned().chain(self.tally.notes());
         notes.map(|note| format!("{}: {note}", self.file())).collect()
     }
 
@@ -202,7 +207,7 @@ impl Log {
     fn is_header_again(&self) -> bool {
         let names = &self.layout.names;
         // In a table of one column of labels, a label may be the same as the name.
-        (self.layout.columns > 1 || self.chosen.iter().any(|&(_, is_text)| !is_text))
+        (self.layout.columns > 1 || self.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
             && !names.is_empty()
             && names.iter().enumerate().all(|(index, name)| {
                 let cell = String::from_utf8_lossy(self.records.cell(index));
@@ -244,7 +249,7 @@ impl Log {
 
     /// Stores a cell in the row and says whether it has a value, or says what is wrong with it.
     fn read_cell(&mut self, place: usize) -> Result<bool, String> {
-        let (index, is_text) = self.chosen[place];
+        let (index, kind) = self.chosen[place];
         let cell = self.records.cell(index);
         let value = parse_number(cell);
         if cell.is_empty()
@@ -253,11 +258,12 @@ impl Log {
         {
             return Ok(false);
         }
-        if is_text {
+        if kind == Kind::Text {
             let text = str::from_utf8(cell).map_err(|_| "is not UTF-8. Save the log as UTF-8")?;
-            self.row.set_text(place, text);
+            self.row.set_text(place, &self.labels.read(text, self.records.line()));
             return Ok(true);
         }
+        let value = value.or_else(|| parse_flag(cell).filter(|_| kind == Kind::Flag));
         let Some(value) = value.filter(|value| value.is_finite()) else {
             let what = if value.is_some() { "is not finite" } else { "is not a number" };
             return Err(format!("{what}. {}", advice_for(cell)));

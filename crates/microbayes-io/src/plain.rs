@@ -3,6 +3,7 @@
 //! Whatever it declines goes through the csv crate, which gives the same result or the reason why
 //! there is none.
 
+use crate::columns::Kind;
 use crate::layout::labels_total;
 use crate::number::{could_round_twice, plain_prefix};
 use crate::records::comment_text;
@@ -20,10 +21,10 @@ pub(crate) struct Plain {
 
 impl Plain {
     /// `None` if a column is text or is chosen twice.
-    pub(crate) fn new(chosen: &[(usize, bool)], layout: &Layout) -> Option<Self> {
+    pub(crate) fn new(chosen: &[(usize, Kind)], layout: &Layout) -> Option<Self> {
         let mut places = vec![None; layout.columns];
-        for (place, &(index, is_text)) in chosen.iter().enumerate() {
-            if is_text || places.get_mut(index)?.replace(place).is_some() {
+        for (place, &(index, kind)) in chosen.iter().enumerate() {
+            if kind == Kind::Text || places.get_mut(index)?.replace(place).is_some() {
                 return None;
             }
         }

@@ -145,6 +145,27 @@ fn labels_are_read_as_they_stand() {
 }
 
 #[test]
+fn labels_that_may_be_meant_as_one_are_pointed_out() {
+    let text =
+        "n,s\n1,caf\u{e9}\n2,cafe\u{301}\n3,run\n4,RUN\n5,run.\n6,\u{ff52}un\n7,1\n8,1.0\n9,RUN\n";
+    let mut log = open(text, &[Column::text("s")], &Options::default()).unwrap();
+    let labels: Vec<_> =
+        std::iter::from_fn(|| Some(log.next_row().unwrap()?.text(0).to_owned())).collect();
+    assert_eq!(labels[..4], ["caf\u{e9}", "caf\u{e9}", "run", "RUN"]);
+    assert_eq!(log.notes().len(), 4);
+    assert_eq!(log.notes()[0], "log: \"RUN\" on line 5 and \"run\" count as two labels");
+}
+
+#[test]
+fn words_for_yes_and_no_are_numbers_only_in_a_column_of_flags() {
+    let text = "n,ok\n1,TRUE\n2,no\n3,1\n4,Off\n";
+    let mut log = open(text, &[Column::flag("ok")], &Options::default()).unwrap();
+    let flags = std::iter::from_fn(|| Some(log.next_row().unwrap()?.numbers()[0]));
+    assert_eq!(flags.collect::<Vec<_>>(), [1.0, 0.0, 1.0, 0.0]);
+    assert!(read(text, &["ok"]).is_err());
+}
+
+#[test]
 fn an_f32_is_rounded_once() {
     // Each lies just off the midpoint of two `f32`s, by less than an `f64` can hold.
     for digits in
