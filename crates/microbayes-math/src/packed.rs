@@ -75,9 +75,9 @@ pub fn row_mut<T>(lower: &mut [T], index: usize) -> &mut [T] {
 /// Σ aᵢbᵢ, summed in order.
 #[inline(always)]
 pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
-    let mut products = a.iter().zip(b).map(|(&a, &b)| a * b);
-    let first = products.next().unwrap_or(T::ZERO);
-    products.fold(first, |sum, product| sum + product)
+    let mut pairs = a.iter().zip(b);
+    let first = pairs.next().map_or(T::ZERO, |(&a, &b)| a.times(b));
+    pairs.fold(first, |sum, (&a, &b)| sum.plus_product(a, b))
 }
 
 /// A matrix has no Cholesky factor.
@@ -129,7 +129,7 @@ pub fn solve_transposed<T: Real>(lower: &[T], vector: &mut [T]) {
         {
             *entry /= diagonal;
             for (earlier, &factor) in unsolved.iter_mut().zip(left) {
-                *earlier -= factor * *entry;
+                *earlier = earlier.less_product(factor, *entry);
             }
         }
     }

@@ -3,12 +3,22 @@
 //! Every call into `libm` is here. The platform's own maths library is never used: it differs
 //! from chip to chip in the last bit.
 
+mod soft;
+
 use core::fmt::{Display, LowerExp};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use libm::Libm;
 
 use crate::packed::Element;
+
+/// Only ARMv6-M lacks atomics, and it never has an FPU.
+const IS_CORTEX_M0: bool = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
+
+#[inline(always)]
+fn single<T: Real>(value: T) -> f32 {
+    f32::from_bits(value.to_bits() as u32)
+}
 
 /// Declares one-argument functions of [`Real`], or implements them through `libm`.
 macro_rules! functions {
@@ -116,11 +126,39 @@ pub trait Real:
 
     functions!(declare);
 
+    /// `self * other`, to the bit. For hot loops: a Cortex-M0 needs a third fewer instructions.
+    #[inline(always)]
+    #[must_use]
+    fn times(self, other: Self) -> Self {
+        if IS_CORTEX_M0 && Self::BITS == 32 {
+            return Self::from_bits(soft::product(single(self), single(other)).to_bits().into());
+        }
+        self * other
+    }
+
+    /// `self + a * b`, to the bit, so not fused. Cheaper as [`times`](Self::times) is.
+    #[inline(always)]
+    #[must_use]
+    fn plus_product(self, a: Self, b: Self) -> Self {
+        if IS_CORTEX_M0 && Self::BITS == 32 {
+            let sum = soft::plus_product(single(self), single(a), single(b));
+            return Self::from_bits(sum.to_bits().into());
+        }
+        self + a * b
+    }
+
+    /// `self - a * b`, likewise.
+    #[inline(always)]
+    #[must_use]
+    fn less_product(self, a: Self, b: Self) -> Self {
+        if IS_CORTEX_M0 { self.plus_product(-a, b) } else { self - a * b }
+    }
+
     /// x².
     #[inline(always)]
     #[must_use]
     fn squared(self) -> Self {
-        self * self
+        self.times(self)
     }
 
     /// Above zero and finite, as a spread must be.

@@ -123,8 +123,8 @@ impl<T: Real> Sweep<T> {
             let gain = *weight * x / grown;
             for ((u, tail), later) in entries {
                 factor::stay_rolled::<ANY>();
-                *later -= x * *u;
-                self.dither.add(u, tail, gain * *later);
+                *later = later.less_product(x, *u);
+                self.dither.add(u, tail, gain.times(*later));
             }
             *residual -= x * *z;
             *z += gain * *residual;

@@ -108,7 +108,7 @@ pub(super) fn rows_mut<T>(
 pub(super) fn less_dot<T: Real, const N: usize>(mut from: T, a: &[T], b: &[T]) -> T {
     for (&a, &b) in a.iter().zip(b) {
         stay_rolled::<N>();
-        from -= a * b;
+        from = from.less_product(a, b);
     }
     from
 }
@@ -140,7 +140,7 @@ pub(super) fn decorrelate<T: Real, const N: usize>(factor: &[T], vector: &mut [T
             let (&mut entry, later) = split(vector, index)?;
             for (later, &u) in later.iter_mut().zip(row(factor, size, index)?.1) {
                 stay_rolled::<N>();
-                *later -= entry * u;
+                *later = later.less_product(entry, u);
             }
             Some(())
         },
@@ -179,7 +179,7 @@ pub(super) fn column_energies<T: Real>(
         *own += pivot;
         for (energy, &u) in energies.iter_mut().zip(upper) {
             stay_rolled::<ANY>();
-            *energy += pivot * u * u;
+            *energy = energy.plus_product(pivot.times(u), u);
         }
         index += 1;
     }

@@ -35,7 +35,7 @@ pub(super) struct Begun<T> {
 /// A row's sum of squares. It is not finite if any part of the row is not.
 #[inline(always)]
 pub(super) fn energy<T: Real>(features: &[T], residual: T) -> T {
-    features.iter().fold(residual * residual, |sum, &x| sum + x * x)
+    features.iter().fold(residual.squared(), |sum, &x| sum.plus_product(x, x))
 }
 
 impl<T: Real> ViewMut<'_, T> {
@@ -86,21 +86,21 @@ impl<T: Real> ViewMut<'_, T> {
                 let (pivot, upper) = factor::row_mut(self.factor, size, index)?;
                 let (slot, later) = factor::split(features, index)?;
                 let (x, z) = (*slot, self.z.get_mut(index)?);
-                weighted = weight * x;
-                let grown = *pivot + weighted * x;
+                weighted = weight.times(x);
+                let grown = pivot.plus_product(weighted, x);
                 let gain = weighted / grown;
-                weight -= gain * weighted;
+                weight = weight.less_product(gain, weighted);
                 if weight < least {
                     // The reading outweighs the factor, and these short updates would cancel.
                     return None;
                 }
                 *pivot = grown;
                 for (u, later) in upper.iter_mut().zip(later) {
-                    *later -= x * *u;
-                    *u += gain * *later;
+                    *later = later.less_product(x, *u);
+                    *u = u.plus_product(gain, *later);
                 }
-                residual -= x * *z;
-                *z += gain * residual;
+                residual = residual.less_product(x, *z);
+                *z = z.plus_product(gain, residual);
                 *slot = T::ZERO;
                 Some(())
             },
@@ -108,7 +108,7 @@ impl<T: Real> ViewMut<'_, T> {
         if swept.is_none() {
             return Err(Handover::Begun(Begun { residual, weighted }));
         }
-        self.tally.scatter += weight * residual * residual;
+        self.tally.scatter = self.tally.scatter.plus_product(weight.times(residual), residual);
         self.tally.run_weight += inflation;
         self.tally.quick_left -= 1;
         Ok(Remainder { residual, weight: weight / inflation })

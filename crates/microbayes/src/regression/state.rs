@@ -205,7 +205,7 @@ impl<T: Real> Tally<T> {
     /// W for the next reading.
     #[inline(always)]
     pub(super) fn next_weight(&self) -> T {
-        T::ONE + self.growth * self.run_weight
+        T::ONE.plus_product(self.growth, self.run_weight)
     }
 
     /// W for the latest reading.

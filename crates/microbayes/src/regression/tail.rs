@@ -26,12 +26,12 @@ impl<T: Real> Dither<T> {
     #[inline(always)]
     pub(super) fn add(self, value: &mut T, tail: &mut i8, step: T) {
         let unit = T::EPSILON * T::of(1.0 / 64.0);
-        let step = step + T::from_i32(i32::from(*tail)) * unit * *value;
+        let step = step.plus_product(T::from_i32(i32::from(*tail)).times(unit), *value);
         let sum = *value + step;
         let lost = step - (sum - *value);
         *value = sum;
         // A sum of zero gives NaN, and so a tail of -128, which is then a share of nothing.
-        *tail = (lost / sum * (T::ONE / unit) + self.0).to_i32().wrapping_sub(LIFT) as i8;
+        *tail = self.0.plus_product(lost / sum, T::ONE / unit).to_i32().wrapping_sub(LIFT) as i8;
     }
 
     /// [`add`](Self::add), as a call: outside the sweep, flash is worth more than instructions.
