@@ -7,7 +7,6 @@ use microbayes::conjugate::{
 use microbayes::distribution::{Moments, Quantiles, StudentT};
 use microbayes::snapshot::Model as Id;
 use microbayes::{Forgetting, Real, Result, Size, Supported};
-use textwrap::{Options, WordSeparator, WordSplitter};
 
 use super::MAX_CATEGORIES;
 use crate::output::Estimate;
@@ -20,9 +19,9 @@ pub(crate) trait Described: Saved + 'static {
     /// What is known of each parameter. Their names are left empty.
     fn marginals(&self, state: &Self::State) -> Result<Vec<Estimate>>;
 
-    /// The prior's type, and an expression that gives it.
+    /// The prior's type, and an expression that gives it. By default its fields are all public.
     fn rust(&self) -> (String, String) {
-        let value = format!("{self:?}");
+        let value = format!("{self:#?}");
         let name = value.split(' ').next().unwrap_or_default();
         let is_vector = matches!(Self::MODEL, Id::Multivariate | Id::MultivariateMean);
         let size = if is_vector { format!(", {}", self.size()) } else { String::new() };
@@ -71,16 +70,11 @@ fn named(names: Vec<String>, marginals: &[Estimate]) -> Vec<Estimate> {
 /// The constants `PRIOR` and, if it forgets, `FORGETTING`.
 pub(crate) fn rust_prior<F: Described>(prior: &F, forgetting: Forgetting<F::Real>) -> String {
     let ((kind, value), bits) = (prior.rust(), F::Real::BITS);
-    let constant = format!("const PRIOR: {kind} = {value};");
-    // Lines break at spaces only: a break after the minus of an exponent would not compile.
-    let options = Options::new(90).subsequent_indent("    ").break_words(false);
-    let options = options.word_separator(WordSeparator::AsciiSpace);
-    let constant = textwrap::fill(&constant, options.word_splitter(WordSplitter::NoHyphenation));
     let forgetting = match forgetting {
         Forgetting::None => String::new(),
         some => format!("const FORGETTING: Forgetting<f{bits}> = Forgetting::{some:?};\n"),
     };
-    format!("{constant}\n{forgetting}")
+    format!("const PRIOR: {kind} = {value};\n{forgetting}")
 }
 
 fn estimate<T: Real>(marginal: &(impl Quantiles<T, Value = T> + Moments<T>)) -> Estimate {
