@@ -1,8 +1,10 @@
-//! `regress`, `inspect`, `merge`, and what all the commands share, run as a user runs them.
+//! The commands, run as a user runs them.
 #![cfg(feature = "command")]
 
+mod export;
 mod files;
 mod frame;
+mod mixture;
 mod regress;
 mod snapshots;
 mod support;
