@@ -1,19 +1,19 @@
 //! Chains and their results go on after a restore as if they had never stopped.
 
-use microbayes::Pcg32;
 use microbayes::mcmc::{
     Block, Bounded, BurnIn, Chain, Checkpoint, Exact, Metropolis, Phase, Proposal, RandomScan,
     Slice, Summary, Support, Trace,
 };
 use microbayes::rand_core::Rng;
 use microbayes::snapshot::{self, FromSnapshot, Snapshot};
+use microbayes::{Pcg32, Real};
 use microbayes_tests::snapshot_suite::{check, check_owned, refusal, saved};
 
 use crate::densities::banana;
 
 /// NaN in part, so that the last invalid point is saved too.
-fn cut_banana(x: &[f32; 2]) -> f32 {
-    if x[0] > 1.1 { f32::NAN } else { banana(x) }
+fn cut_banana<T: Real>(x: &[T; 2]) -> T {
+    if x[0] > T::of(1.1) { T::of(f64::NAN) } else { banana(x) }
 }
 
 fn seeded<C>(chain: microbayes::Result<C>) -> Checkpoint<C> {
@@ -23,7 +23,7 @@ fn seeded<C>(chain: microbayes::Result<C>) -> Checkpoint<C> {
 #[test]
 fn an_adaptive_chain() {
     check_owned(
-        || seeded(Chain::adaptive(cut_banana, [1.0; 2])),
+        || seeded(Chain::adaptive(cut_banana, [1.0_f32; 2])),
         |Checkpoint { chain, rng }, _| {
             chain.step(cut_banana, rng);
             chain.state()[1].into()
@@ -34,7 +34,7 @@ fn an_adaptive_chain() {
 
 #[test]
 fn a_restore_at_every_step_of_warm_up_and_beyond_changes_no_draw() {
-    let mut unbroken = seeded(Chain::adaptive(cut_banana, [1.0; 2]));
+    let mut unbroken = seeded(Chain::adaptive(cut_banana, [1.0_f32; 2]));
     let mut restored = unbroken.clone();
     while unbroken.chain.health().accepted < 500 {
         restored = Checkpoint::from_snapshot(&saved(&restored)).unwrap();

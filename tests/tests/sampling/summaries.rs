@@ -112,7 +112,7 @@ fn rhat_flags_a_shifted_chain_and_a_stuck_one() {
     assert!(rhat(chain(4, 0.0)).unwrap() < 1.01);
     // Two of the eight halves are 1 sd off, so their means have variance 3/14.
     assert_relative(rhat(chain(4, 1.0)).unwrap().into(), (17.0_f64 / 14.0).sqrt(), 0.02);
-    assert_eq!(rhat(summarise([1e3; 4096])), None);
+    assert_eq!(rhat(summarise(std::iter::repeat_n(1e3, 4096))), None);
     assert_eq!(split_rhat::<f32, 1>(&[]), [None]);
 }
 
