@@ -41,7 +41,7 @@ fn check<R: Copy, F: Saved + Likelihood<R>>(
 
 #[test]
 fn normal() {
-    check(NormalPrior::about(99.0, 1.0, 2.0), Some(50), level, (74, 0x1aaf_5478));
+    check(NormalPrior::about(99.0, 1.0, 2.0), Some(50), level, (74, 0xb825_9d89));
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn normal_mean() {
         NormalMeanPrior::new(99.0, 5.0, 1.0),
         None,
         |step| f64::from(level(step)),
-        (125, 0x8e7d_9774),
+        (125, 0xd4c1_09e6),
     );
 }
 
@@ -96,7 +96,7 @@ fn categorical() {
 
 #[test]
 fn poisson() {
-    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0x5a3e_944a));
+    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0x62cf_65e8));
 }
 
 #[test]

@@ -48,6 +48,7 @@ pub fn small_ln_factorial<T: Real>(count: u32) -> Option<T> {
 }
 
 /// ln k! - k ln k + k: what is left of a log factorial once a [`deviance`] has its large terms.
+#[inline]
 pub fn factorial_remainder<T: Real>(count: T) -> T {
     if count == T::ZERO {
         return T::ZERO;
@@ -56,6 +57,7 @@ pub fn factorial_remainder<T: Real>(count: T) -> T {
 }
 
 /// The log probability of `count` under a Poisson distribution with this `mean`.
+#[inline]
 pub fn poisson_ln_probability<T: Real>(count: T, mean: T) -> T {
     -deviance(count, mean, mean - count) - factorial_remainder(count)
 }
@@ -82,7 +84,7 @@ pub fn negative_binomial_ln_probability<T: Real>(count: u32, shape: T, rate: T, 
 
 /// A Poisson probability times an Occam factor, with their logarithms joined. `new` and `old` are
 /// the shares of all the exposure that are to come and past.
-#[inline(never)]
+#[inline]
 fn many_events<T: Real>(count: T, shape: T, new: T, old: T) -> T {
     let (total, excess) = (shape + count, shape * new - count * old);
     let misfit = deviance(count, total * new, excess) + deviance(shape, total * old, -excess);

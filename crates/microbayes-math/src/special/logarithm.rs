@@ -22,21 +22,62 @@ fn artanh_rest<T: Real>(s: T) -> T {
     even + s * odd
 }
 
+/// An `f64` mantissa is rounded to one of this many points, from [`FIRST_POINT`] to twice that.
+const POINTS: u64 = 64;
+const POINT_SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - POINTS.trailing_zeros();
+const FIRST_POINT: f64 = 0.75;
+
+/// 1/c and ln c at each point c.
+static POINT_TABLE: [[f64; 2]; POINTS as usize] = {
+    let mut table = [[0.0; 2]; POINTS as usize];
+    let mut index = 0;
+    while index < POINTS {
+        let point = f64::from_bits(FIRST_POINT.to_bits() + (index << POINT_SHIFT));
+        // ln c = 2 artanh r = 2(r + r³/3 + r⁵/5 + ...).
+        let r = (point - 1.0) / (point + 1.0);
+        let (mut rest, mut power) = (0.0, 31.0);
+        while power > 1.0 {
+            rest = (rest + 1.0 / power) * r * r;
+            power -= 2.0;
+        }
+        table[index as usize] = [1.0 / point, 2.0 * (r + r * rest)];
+        index += 1;
+    }
+    table
+};
+
 /// ln x to about 2 ε, inlined. A predictive density is little more than two logarithms, and
-/// `libm` spends a call and a third of its time on the last bit.
+/// `libm` spends a call and half its time on the last bit.
 #[inline(always)]
 pub fn quick_ln<T: Real>(x: T) -> T {
     let (bits, least) = (x.to_bits(), T::MIN_POSITIVE.to_bits());
     if bits.wrapping_sub(least) >= T::INFINITY.to_bits() - least {
         return rare_ln(x);
     }
-    // x = 2ᵏm, with m from 1/√2 to √2.
-    let above = bits.wrapping_sub(T::of(FRAC_1_SQRT_2).to_bits()).cast_signed();
-    let k = above >> least.trailing_zeros();
-    let m = T::from_bits(bits.wrapping_sub((k << least.trailing_zeros()).cast_unsigned()));
-    let r = (m - T::ONE) / (m + T::ONE);
-    let (twice, s) = (r + r, r * r);
-    (T::from_i32(k as i32) * T::of(LN_2) + twice) + twice * s * artanh_rest(s)
+    // x = 2ᵏm, with m from `start` to twice that.
+    let start = if T::BITS == 32 {
+        T::of(FRAC_1_SQRT_2).to_bits()
+    } else {
+        FIRST_POINT.to_bits() - (1 << (POINT_SHIFT - 1))
+    };
+    let above = bits.wrapping_sub(start);
+    let k = above.cast_signed() >> least.trailing_zeros();
+    let m = T::from_bits(start + (above & (least - 1)));
+    let whole = T::from_i32(k as i32) * T::of(LN_2);
+    if T::BITS == 32 {
+        let r = (m - T::ONE) / (m + T::ONE);
+        let (twice, s) = (r + r, r * r);
+        return (whole + twice) + twice * s * artanh_rest(s);
+    }
+    // An `f64` would need a long series, so it goes through the nearest point: m = c(1 + r).
+    let index = (above >> POINT_SHIFT) % POINTS;
+    let point = T::from_bits(FIRST_POINT.to_bits() + (index << POINT_SHIFT));
+    let [inverse, ln_point] = POINT_TABLE.get(index as usize).copied().unwrap_or_default();
+    let r = (m - point) * T::of(inverse);
+    let s = r * r;
+    let near = polynomial!(r; -1. / 2., 1. / 3.) * s;
+    let far = polynomial!(r; -1. / 4., 1. / 5.) + polynomial!(r; -1. / 6., 1. / 7.) * s;
+    (whole + T::of(ln_point) + r) + (near + far * (s * s))
 }
 
 #[cold]
@@ -68,27 +109,29 @@ pub fn ln_1p_quotient<T: Real>(a: T, b: T) -> T {
 }
 
 /// ln(a / b), also where the quotient is too large or too small for the float.
-#[inline]
+#[inline(always)]
 pub fn ln_quotient<T: Real>(a: T, b: T) -> T {
     let quotient = a / b;
     if quotient >= T::MIN_POSITIVE && quotient <= T::MAX {
         quick_ln(quotient)
     } else {
-        a.ln() - b.ln()
+        rare_ln(a) - rare_ln(b)
     }
 }
 
 /// The logarithm of a product of positive factors: one logarithm, unless the product leaves the
 /// float's range.
 #[inline(always)]
-pub fn ln_product<T: Real>(factors: impl Iterator<Item = T> + Clone) -> T {
-    let (product, least) = factors.clone().fold((T::ONE, T::ONE), |(product, least), factor| {
-        (product * factor, least.lesser(product * factor))
-    });
+pub fn ln_product<T: Real, const N: usize>(factors: [T; N]) -> T {
+    let (mut product, mut least) = (T::ONE, T::ONE);
+    for factor in factors {
+        product *= factor;
+        least = least.lesser(product);
+    }
     if least >= T::MIN_POSITIVE && product <= T::MAX {
         return quick_ln(product);
     }
-    factors.fold(T::ZERO, |sum, factor| sum + rare_ln(factor))
+    factors.into_iter().fold(T::ZERO, |sum, factor| sum + rare_ln(factor))
 }
 
 /// k ln(k / m) + m - k, for a count k and its expected value m (Loader 2000).

@@ -39,7 +39,7 @@ impl Trials {
 /// loss.observe(false)?;
 /// loss.observe(Trials { successes: 31, trials: 400 })?;
 /// assert!(loss.posterior()?.survival(0.05) > 0.95);
-/// assert_eq!(loss.predictive_batch(100)?.quantile(0.99)?, 15);
+/// assert_eq!(loss.predictive_batch(100)?.quantile(0.99)?, 14);
 /// # Ok::<(), microbayes::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]

@@ -87,7 +87,7 @@ impl<T: Real, const K: usize> CategoricalPrior<T, K> {
     /// The posterior's shapes.
     fn after<'a>(&'a self, state: &'a Counts<T, K>) -> Result<impl Iterator<Item = T> + Clone> {
         const WHAT: &str = "the probability of a category that was never seen";
-        let shapes = self.shapes().zip(&state.seen.0).map(|(shape, seen)| shape + seen.value());
+        let shapes = self.shapes().zip(state.seen.iter()).map(|(shape, seen)| shape + seen.value());
         shapes.clone().try_for_each(|shape| check::known(shape, WHAT).map(drop))?;
         Ok(shapes)
     }
@@ -116,14 +116,14 @@ impl<T: Real, const K: usize> CategoricalModel<T, K> {
     pub fn rearranged(&self, sources: &[Option<usize>], shape: T) -> Result<Self> {
         let (old, categories) = (self.prior(), check::categories(sources.len(), K)?);
         let mut prior = CategoricalPrior { categories, ..CategoricalPrior::reference() };
-        let mut state = Counts { ln_orders: self.state.ln_orders, ..Counts::EMPTY };
+        let mut state = Counts { ln_orders: self.state().ln_orders, ..Counts::EMPTY };
         let mut uses = [0_u16; K];
-        for ((share, seen), source) in prior.shares.iter_mut().zip(&mut state.seen.0).zip(sources) {
+        for (category, (share, source)) in prior.shares.iter_mut().zip(sources).enumerate() {
             *share = shape;
             if let Some(source) = *source {
                 check::category(source, old.categories)?;
                 *share = at(&old.shares, source) * old.worth;
-                *seen = self.state.seen.0.get(source).copied().unwrap_or_default();
+                state.seen.set(category, self.state().seen.get(source));
                 if let Some(uses) = uses.get_mut(source) {
                     *uses += 1;
                 }
@@ -132,7 +132,7 @@ impl<T: Real, const K: usize> CategoricalModel<T, K> {
         let is_complete = uses.iter().take(old.categories).all(|&uses| uses == 1);
         check::require(is_complete, "each category", "named once")?;
         let mut model = Self::with_forgetting(prior, self.forgetting())?;
-        (model.state, model.count) = (state, self.count);
+        model.replace(state, self.count());
         Ok(model)
     }
 }
@@ -171,7 +171,7 @@ impl<T: Real, const K: usize> Family for CategoricalPrior<T, K> {
     }
 
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
-        state.seen.0.iter_mut().take(self.categories).for_each(|seen| fade.apply(seen));
+        state.seen.fade(fade);
         Ok(())
     }
 

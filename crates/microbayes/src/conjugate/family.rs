@@ -91,6 +91,13 @@ pub trait Likelihood<R: Copy>: Family {
         self.update_weighted(state, reading, Self::Real::ONE)
     }
 
+    /// [`update`](Self::update) with the same bits, for a state that has had one and never faded.
+    /// It may decline any reading, with `false` and no change, and leave that one to `update`.
+    #[inline(always)]
+    fn update_again(&self, state: &mut Self::State, reading: R) -> bool {
+        self.update(state, reading).is_ok()
+    }
+
     /// Refuses a reading that no state could take.
     #[inline]
     fn check_reading(&self, reading: R) -> Result<()> {

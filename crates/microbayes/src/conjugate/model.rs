@@ -24,8 +24,11 @@ use crate::{Error, Forgetting, Real, Result};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Model<F: Family> {
-    pub(super) state: F::State,
-    pub(super) count: u64,
+    state: F::State,
+    /// The readings taken, plus `credit`.
+    count: u64,
+    /// How many more readings may take the short way. Counting it down is all that they do here.
+    credit: u32,
     prior: F,
     forgetting: Forgetting<F::Real>,
     /// The share that each reading forgets, once the settings are checked.
@@ -63,7 +66,15 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
     /// A model for a `static`. What [`with_forgetting`](Self::with_forgetting) would refuse, every
     /// use of this one refuses.
     pub const fn deferred(prior: F, forgetting: Forgetting<T>) -> Self {
-        Self { state: F::EMPTY, count: 0, prior, forgetting, rate: T::ZERO, mode: Mode::Unchecked }
+        Self {
+            state: F::EMPTY,
+            count: 0,
+            credit: 0,
+            prior,
+            forgetting,
+            rate: T::ZERO,
+            mode: Mode::Unchecked,
+        }
     }
 
     /// The share that each reading forgets, if the settings are sound.
@@ -114,12 +125,16 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
 
     /// The number of readings taken, whatever their weights and however they have faded.
     pub const fn count(&self) -> u64 {
-        self.count
+        self.count.wrapping_sub(self.credit as u64)
     }
 
     /// Goes back to the prior.
     pub fn reset(&mut self) {
-        (self.state, self.count) = (F::EMPTY, 0);
+        self.replace(F::EMPTY, 0);
+    }
+
+    pub(super) fn replace(&mut self, state: F::State, count: u64) {
+        (self.state, self.count, self.credit) = (state, count, 0);
     }
 
     /// Learns from one reading.
@@ -132,11 +147,22 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
     where
         F: Likelihood<R>,
     {
-        if self.mode != Mode::Remembers {
-            return self.step(move |prior, state| prior.update(state, reading));
+        if self.credit > 0 && self.prior.update_again(&mut self.state, reading) {
+            self.credit -= 1;
+            return Ok(());
         }
-        self.prior.update(&mut self.state, reading)?;
-        self.count = self.count.wrapping_add(1);
+        self.observe_in_full(reading)
+    }
+
+    #[inline(never)]
+    fn observe_in_full<R: Copy>(&mut self, reading: R) -> Result<()>
+    where
+        F: Likelihood<R>,
+    {
+        self.step(|prior, state| prior.update(state, reading))?;
+        if self.mode == Mode::Remembers {
+            (self.count, self.credit) = (self.count.wrapping_add(u32::MAX.into()), u32::MAX);
+        }
         Ok(())
     }
 
@@ -168,7 +194,7 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
     }
 
     /// One step of forgetting and then `update`: both or neither.
-    #[inline(never)]
+    #[inline(always)]
     fn step(&mut self, update: impl FnOnce(&F, &mut F::State) -> Result<()>) -> Result<()> {
         if self.mode == Mode::Unchecked {
             self.settle()?;
@@ -178,7 +204,7 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
             self.prior.fade(&mut state, Fade { lost: self.rate, kept: T::ONE - self.rate })?;
         }
         update(&self.prior, &mut state)?;
-        (self.state, self.count) = (state, self.count.wrapping_add(1));
+        self.replace(state, self.count().saturating_add(1));
         Ok(())
     }
 
@@ -205,8 +231,7 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
         if self.prior != other.prior {
             return Err(Error::PriorsDiffer);
         }
-        self.state = self.state.merged(&other.state)?;
-        self.count = self.count.saturating_add(other.count);
+        self.replace(self.state.merged(&other.state)?, self.count().saturating_add(other.count()));
         Ok(())
     }
 
@@ -287,14 +312,14 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
 
 impl<F: Family> PartialEq for Model<F> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.prior, self.forgetting, self.count, &self.state)
-            == (&other.prior, other.forgetting, other.count, &other.state)
+        (&self.prior, self.forgetting, self.count(), &self.state)
+            == (&other.prior, other.forgetting, other.count(), &other.state)
     }
 }
 
 #[cfg(feature = "defmt")]
 impl<F: Family + defmt::Format> defmt::Format for Model<F> {
     fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "Model({} after {=u64} readings)", self.prior, self.count);
+        defmt::write!(f, "Model({} after {=u64} readings)", self.prior, self.count());
     }
 }

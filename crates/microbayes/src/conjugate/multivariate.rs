@@ -185,7 +185,7 @@ where
         let before = self.summary(&Self::EMPTY, [T::ZERO; D])?.2;
         let half = T::HALF * state.weight();
         let ln_shrink = T::HALF * ln_quotient(self.mean_readings, pooled.weight);
-        let pivots = before.precisions().into_iter().zip(after.precisions()).enumerate();
+        let pivots = before.precisions.into_iter().zip(after.precisions).enumerate();
         Ok(total(pivots.map(|(i, (before, after))| {
             let shape = T::HALF * (self.covariance_readings + T::from_u32(i as u32));
             let power = T::HALF * (self.covariance_readings + T::from_u32(D as u32 - 1));

@@ -50,10 +50,7 @@ pub struct MultivariateMeanPrior<T, const D: usize> {
 
 /// With C = `covariance`, r = `readings` and w = n + r, this is A = (nC + rΣ) / w. The posterior
 /// covariance is then C A⁻¹ Σ / w, which takes one factor and subtracts nothing.
-struct Blend<T: Real, const D: usize>
-where
-    Size<D>: Supported,
-{
+struct Blend<T, const D: usize> {
     factor: Factor<T, D>,
     weight: T,
     share: T,
@@ -197,8 +194,8 @@ where
             + self.readings
                 * blend.share
                 * blend.factor.squared_distance(state.anchor(self.mean, [T::ZERO; D]).1, 0);
-        let ln_noise_precision = ln_product(noise.precisions().into_iter());
-        let ln_blend_precision = ln_product(blend.factor.precisions().into_iter());
+        let ln_noise_precision = ln_product(noise.precisions);
+        let ln_blend_precision = ln_product(blend.factor.precisions);
         let size = T::from_u32(D as u32);
         let ln_shrink = size * blend.prior_share.ln() + ln_blend_precision - ln_noise_precision;
         Ok(T::HALF * (ln_shrink - misfit)

@@ -130,6 +130,13 @@ impl<T: Real> EventSums<T> {
             weight * count,
             weight * check::moderate(check::positive(exposure, "the exposure")?, "the exposure")?,
         ])?;
+        // A count that is plausible at the present rate adds no large term, so that rate can stay.
+        let ln_probability = poisson_ln_probability(count, self.rate * exposure);
+        if ln_probability > T::of(-20.0) && weight <= T::ONE {
+            self.seen = seen;
+            self.ln_likelihood.add(weight * ln_probability);
+            return Ok(());
+        }
         *self = self.joined(seen, |rate| {
             Compensated::new(weight * poisson_ln_probability(count, rate * exposure))
         })?;
@@ -208,9 +215,8 @@ impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
         // Small counts at a small rate have no large terms, and need no logarithm.
         match small_ln_factorial::<T>(count) {
             Some(ln_factorial) if state.rate < T::from_u32(SMALL_COUNT) => {
-                let ([events, exposure], count) = (&mut state.seen.0, T::from_u32(count));
-                events.add(count);
-                exposure.add(T::ONE);
+                let count = T::from_u32(count);
+                state.seen.add_small([count, T::ONE]);
                 state.ln_likelihood.add(count * state.ln_rate - state.rate - ln_factorial);
                 Ok(())
             }

@@ -78,15 +78,16 @@ impl<F: Saved> Snapshot for Model<F> {
     }
 
     fn write_state(&self, out: &mut impl Writer) {
-        out.integer(self.count);
-        self.prior().write_state(&self.state, out);
+        out.integer(self.count());
+        self.prior().write_state(self.state(), out);
     }
 
     fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
         self.rate()?;
         let (count, state) = (input.integer()?, self.prior().read_state(input)?);
-        input.store(&mut self.count, count);
-        input.store(&mut self.state, state);
+        if input.is_storing() {
+            self.replace(state, count);
+        }
         Ok(())
     }
 }
@@ -261,6 +262,18 @@ fn amount<T: Real>(input: &mut impl Reader, what: &'static str) -> Result<Compen
     input.require(is_amount(sum.high, sum.low), what).map(|()| sum)
 }
 
+fn read_sums<T: Real, const N: usize>(
+    input: &mut impl Reader,
+    used: usize,
+    what: &'static str,
+) -> Result<Sums<T, N>> {
+    let mut sums = Sums::EMPTY;
+    for index in 0..used.min(N) {
+        sums.set(index, amount(input, what)?);
+    }
+    Ok(sums)
+}
+
 fn is_amount<T: Real>(high: T, low: T) -> bool {
     low.abs() <= high * T::EPSILON.sqrt() + T::MIN_POSITIVE && high >= T::ZERO
 }
@@ -269,11 +282,11 @@ impl<T: Real> Fields<T> for Sums<T, 2> {
     const FLOATS: usize = 4;
 
     fn write(&self, out: &mut impl Writer, _: usize) {
-        self.0.iter().for_each(|&sum| out.sum(sum));
+        self.iter().for_each(|sum| out.sum(sum));
     }
 
     fn read(input: &mut impl Reader, _: usize) -> Result<Self> {
-        Ok(Self([amount(input, "a sum")?, amount(input, "a sum")?]))
+        read_sums(input, 2, "a sum")
     }
 }
 
@@ -281,17 +294,12 @@ impl<T: Real, const K: usize> Fields<T> for Counts<T, K> {
     const FLOATS: usize = 2 * K + 2;
 
     fn write(&self, out: &mut impl Writer, size: usize) {
-        self.seen.0.iter().take(size).for_each(|&count| out.sum(count));
+        self.seen.iter().take(size).for_each(|count| out.sum(count));
         out.sum(self.ln_orders);
     }
 
     fn read(input: &mut impl Reader, size: usize) -> Result<Self> {
-        let mut counts = Self::EMPTY;
-        for count in counts.seen.0.iter_mut().take(size) {
-            *count = amount(input, "a count")?;
-        }
-        counts.ln_orders = input.sum("the evidence")?;
-        Ok(counts)
+        Ok(Self { seen: read_sums(input, size, "a count")?, ln_orders: input.sum("the evidence")? })
     }
 }
 
@@ -319,7 +327,8 @@ where
 
     fn write(&self, out: &mut impl Writer, _: usize) {
         out.sum(self.weight);
-        self.mean.iter().for_each(|part| out.floats(part));
+        out.floats(&self.mean);
+        self.mean_rest.iter().for_each(|part| out.floats(part));
         self.squares.iter().for_each(|part| out.floats(part.as_ref()));
         self.drift.iter().for_each(|part| out.floats(part));
     }
@@ -327,7 +336,7 @@ where
     fn read(input: &mut impl Reader, _: usize) -> Result<Self> {
         const SQUARES: &str = "the sum of squares";
         let mut state = Self { weight: amount(input, "the weight")?, ..Self::EMPTY };
-        for part in &mut state.mean {
+        for part in core::iter::once(&mut state.mean).chain(&mut state.mean_rest) {
             *part = floats(input, "the mean")?;
             input.require(
                 part.iter().all(|entry| (T::HALF * *entry).squared().is_finite()),

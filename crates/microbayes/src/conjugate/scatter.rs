@@ -4,30 +4,32 @@
 //! below the spacing of floats at the mean. So every sum is compensated, and the mean has a third
 //! float, which carries it to about 2⁴⁸ readings.
 
-use core::array;
-
 use microbayes_math::Compensated;
-use microbayes_math::packed::{Array, Triangle, row, row_mut};
+use microbayes_math::packed::{Array, Triangle, triangle_len};
 
-use super::sums::merged;
+use super::sums::{each_sum, merged};
 use super::{Fade, Statistics};
 use crate::distribution::check;
-use crate::distribution::entries::{at, set};
+use crate::distribution::entries::{at, build};
 use crate::{Error, Real, Result, Size, Supported};
 
 /// The weight, mean and scatter of readings with `D` entries.
 #[derive(Clone, Copy, Debug, PartialEq)]
+// Next to its rest, the mean is loaded with it as one vector, and that waits on two stores.
+#[repr(C)]
 pub struct Scatter<T: Real, const D: usize>
 where
     Size<D>: Supported,
 {
+    /// What rounding left out of the mean; and what that leaves out.
+    pub(super) mean_rest: [[T; D]; 2],
     pub(super) weight: Compensated<T>,
-    /// The mean, rounded; what that leaves out; and what that leaves out.
-    pub(super) mean: [[T; D]; 3],
     /// Σ w (x - mean)(x - mean)ᵀ, rounded; and what that leaves out.
     pub(super) squares: [Triangle<T, D>; 2],
     /// How far forgetting has drawn the prior's mean after the estimate, in two parts too.
     pub(super) drift: [[T; D]; 2],
+    /// The mean, rounded.
+    pub(super) mean: [T; D],
 }
 
 /// The prior's mean and the readings' mean, each worth its weight, made one.
@@ -54,33 +56,42 @@ where
     /// Entry (i, j) of the sums of squares, for j ≤ i.
     #[inline(always)]
     pub(super) fn square(&self, i: usize, j: usize) -> T {
-        at(row(self.squares[0].as_ref(), i), j)
+        at(self.squares[0].as_ref(), triangle_len(i) + j)
     }
 
     /// `point` less the mean.
     #[inline(always)]
     fn deviation(&self, point: [T; D]) -> [T; D] {
-        array::from_fn(|i| at(&point, i) - at(&self.mean[0], i) - at(&self.mean[1], i))
+        build(|i| at(&point, i) - at(&self.mean, i) - at(&self.mean_rest[0], i))
     }
 
     /// Adds one reading.
     #[inline(always)]
     pub(super) fn add(&mut self, reading: [T; D]) -> Result<()> {
+        if self.weight() >= T::ONE && self.add_light(reading) {
+            Ok(())
+        } else {
+            self.add_weighted(reading, T::ONE)
+        }
+    }
+
+    /// Adds one reading to a weight of 1 or more, unless it is not finite or too large.
+    #[inline(always)]
+    pub(super) fn add_light(&mut self, reading: [T; D]) -> bool {
         let (step, squares) = self.after(self.deviation(reading), T::ONE);
-        // A reading that is not finite, or too large, shows in the squares. So does the first one.
-        if !(self.weight() >= T::ONE && is_finite::<T, D>(&squares[0])) {
-            return self.add_weighted(reading, T::ONE);
+        if !is_finite::<T, D>(&squares[0]) {
+            return false;
         }
         self.weight.add(T::ONE);
         self.squares = squares;
         self.shift(step);
-        Ok(())
+        true
     }
 
     #[inline(never)]
     pub(super) fn add_weighted(&mut self, reading: [T; D], weight: T) -> Result<()> {
         let mut single = Self::EMPTY;
-        (single.weight.high, single.mean[0]) = (weight, checked(reading)?);
+        (single.weight.high, single.mean) = (weight, checked(reading)?);
         *self = Self { drift: self.drift, ..self.merged(&single)? };
         Ok(())
     }
@@ -90,8 +101,10 @@ where
     fn after(&self, deviation: [T; D], weight: T) -> ([T; D], [Triangle<T, D>; 2]) {
         let mut total = self.weight;
         total.add(weight);
+        // One entry needs only one division.
         let gain = weight / total.high;
-        let step = deviation.map(|entry| entry * gain);
+        let step = deviation
+            .map(|entry| if D == 1 { entry / (total.high / weight) } else { entry * gain });
         let mut squares = self.squares;
         add_outer(&mut squares, step.map(|entry| entry * self.weight()), deviation);
         (step, squares)
@@ -99,7 +112,7 @@ where
 
     #[inline(always)]
     fn shift(&mut self, step: [T; D]) {
-        let [high, middle, low] = &mut self.mean;
+        let (high, [middle, low]) = (&mut self.mean, &mut self.mean_rest);
         for (((high, middle), low), step) in high.iter_mut().zip(middle).zip(low).zip(step) {
             let mut rest = Compensated { high: *middle, low: *low };
             rest.add(step);
@@ -112,19 +125,19 @@ where
     #[inline(always)]
     pub(super) fn anchor(&self, prior_mean: [T; D], origin: [T; D]) -> ([T; D], [T; D]) {
         let [high, low] = &self.drift;
-        let rounded = array::from_fn(|i| at(&prior_mean, i) + at(high, i));
+        let rounded = build(|i| at(&prior_mean, i) + at(high, i));
         let gap = self.deviation(rounded);
         (
-            array::from_fn(|i| at(&rounded, i) - at(&origin, i) + at(low, i)),
-            array::from_fn(|i| at(&gap, i) + at(low, i)),
+            build(|i| at(&rounded, i) - at(&origin, i) + at(low, i)),
+            build(|i| at(&gap, i) + at(low, i)),
         )
     }
 
     /// The readings' mean plus `offset`, less `origin`.
     #[inline(always)]
     pub(super) fn beside_mean(&self, offset: [T; D], origin: [T; D]) -> [T; D] {
-        let [high, rest, _] = &self.mean;
-        array::from_fn(|i| (at(high, i) - at(&origin, i)) + (at(rest, i) + at(&offset, i)))
+        let (high, [rest, _]) = (&self.mean, &self.mean_rest);
+        build(|i| (at(high, i) - at(&origin, i)) + (at(rest, i) + at(&offset, i)))
     }
 
     /// Pools the readings with a prior mean that is worth `prior_weight` of them.
@@ -148,7 +161,7 @@ where
         // Starting from the heavier side keeps its digits.
         let mean = if self.weight() < prior_weight {
             core::hint::cold_path();
-            array::from_fn(|i| at(&anchor, i) - share * at(&gap, i))
+            build(|i| at(&anchor, i) - share * at(&gap, i))
         } else {
             self.beside_mean(gap.map(|entry| prior_share * entry), origin)
         };
@@ -190,7 +203,7 @@ where
 
     /// Whether entry `i` is so small that a difference between readings could square to nothing.
     pub(super) fn is_too_small(&self, i: usize) -> bool {
-        let mean = at(&self.mean[0], i);
+        let mean = at(&self.mean, i);
         (mean != T::ZERO || self.square(i, i) > T::ZERO)
             && (mean * T::EPSILON).squared() < T::MIN_POSITIVE
             && self.square(i, i) < T::MIN_POSITIVE * self.weight()
@@ -203,7 +216,8 @@ where
 {
     const EMPTY: Self = Self {
         weight: Compensated::ZERO,
-        mean: [[T::ZERO; D]; 3],
+        mean: [T::ZERO; D],
+        mean_rest: [[T::ZERO; D]; 2],
         squares: [Triangle::<T, D>::ZEROS; 2],
         drift: [[T::ZERO; D]; 2],
     };
@@ -214,8 +228,8 @@ where
         if light.weight() == T::ZERO {
             return Ok(*heavy);
         }
-        let mut gap = heavy.deviation(light.mean[0]);
-        gap.iter_mut().zip(light.mean[1]).for_each(|(gap, rest)| *gap += rest);
+        let mut gap = heavy.deviation(light.mean);
+        gap.iter_mut().zip(light.mean_rest[0]).for_each(|(gap, rest)| *gap += rest);
         let (step, squares) = heavy.after(gap, light.weight());
         let mut both = Self { weight: merged(heavy.weight, light.weight)?, squares, ..*heavy };
         both.shift(step);
@@ -240,35 +254,24 @@ fn add_outer<T: Real, const D: usize>(squares: &mut [Triangle<T, D>; 2], a: [T; 
 where
     Size<D>: Supported,
 {
-    let mut products = Triangle::<T, D>::ZEROS;
-    for (i, a) in a.into_iter().enumerate() {
-        for (j, b) in b.into_iter().enumerate().take(i + 1) {
-            set(row_mut(products.as_mut(), i), j, a * b);
-        }
-    }
-    each_sum(squares, |index, sum| sum.add(at(products.as_ref(), index)));
+    let (mut i, mut j) = (0, 0);
+    each_sum(squares, |_, sum| {
+        sum.add(at(&a, i) * at(&b, j));
+        (i, j) = if j == i { (i + 1, 0) } else { (i, j + 1) };
+    });
 }
 
-/// Visits compensated sums that are stored as two arrays, which vector units prefer to pairs.
-#[inline(always)]
-fn each_sum<T: Real>(
-    [high, low]: &mut [impl AsMut<[T]>; 2],
-    visit: impl Fn(usize, &mut Compensated<T>),
-) {
-    for (index, (high, low)) in high.as_mut().iter_mut().zip(low.as_mut()).enumerate() {
-        let mut sum = Compensated { high: *high, low: *low };
-        visit(index, &mut sum);
-        (*high, *low) = (sum.high, sum.low);
-    }
-}
-
-/// Whether sums of squares are finite. Their trace bounds them all.
+/// Whether sums of squares are finite. Their trace bounds them all, and its bits are a
+/// cheaper test than its value.
 #[inline(always)]
 fn is_finite<T: Real, const D: usize>(squares: &Triangle<T, D>) -> bool
 where
     Size<D>: Supported,
 {
-    (0..D).map(|i| at(row(squares.as_ref(), i), i)).reduce(T::add).is_some_and(|sum| sum <= T::MAX)
+    (0..D)
+        .map(|i| at(squares.as_ref(), triangle_len(i) + i))
+        .reduce(T::add)
+        .is_some_and(|sum| sum.to_bits() < T::INFINITY.to_bits())
 }
 
 /// Implements `Likelihood` for a family whose state is a [`Scatter`], of scalars or of vectors.
@@ -291,6 +294,11 @@ macro_rules! learns_by_scatter {
         #[inline(always)]
         fn update(&self, state: &mut Self::State, $reading: $type) -> Result<()> {
             state.add($entries)
+        }
+
+        #[inline(always)]
+        fn update_again(&self, state: &mut Self::State, $reading: $type) -> bool {
+            state.add_light($entries)
         }
 
         fn update_weighted(&self, state: &mut Self::State, $reading: $type, by: T) -> Result<()> {

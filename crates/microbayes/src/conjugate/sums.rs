@@ -4,46 +4,81 @@ use microbayes_math::Compensated;
 use microbayes_math::special::{Tails, factorial_remainder};
 
 use super::{Fade, Statistics};
+use crate::distribution::entries::{at, set};
 use crate::distribution::multinomial::ln_dirichlet_occam_factor;
 use crate::distribution::{check, total};
 use crate::{Real, Result};
 
 /// `N` sums of amounts that are zero or more. In `f32` they count exactly up to 2⁴⁸.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sums<T, const N: usize>(pub(super) [Compensated<T>; N]);
+pub struct Sums<T, const N: usize>([[T; N]; 2]);
 
 impl<T: Real, const N: usize> Sums<T, N> {
     #[inline(always)]
     pub(super) fn values(&self) -> [T; N] {
-        self.0.map(Compensated::value)
+        self.0[0]
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> Compensated<T> {
+        Compensated { high: at(&self.0[0], index), low: at(&self.0[1], index) }
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, index: usize, sum: Compensated<T>) {
+        set(&mut self.0[0], index, sum.high);
+        set(&mut self.0[1], index, sum.low);
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = Compensated<T>> + Clone {
+        (0..N).map(|index| self.get(index))
     }
 
     /// Adds one term to each sum, unless that would overflow.
     #[inline(always)]
     pub(super) fn add(&mut self, terms: [T; N]) -> Result<()> {
         let mut next = *self;
-        for (sum, term) in next.0.iter_mut().zip(terms) {
-            sum.add(term);
-            check::representable(sum.high)?;
-        }
-        *self = next;
+        next.add_small(terms);
+        *self = next.checked()?;
         Ok(())
     }
 
+    /// Adds terms that are too small to make any sum overflow.
+    #[inline(always)]
+    pub(super) fn add_small(&mut self, terms: [T; N]) {
+        each_sum(&mut self.0, |index, sum| sum.add(at(&terms, index)));
+    }
+
+    #[inline(always)]
+    fn checked(self) -> Result<Self> {
+        self.0[0].iter().try_for_each(|&sum| check::representable(sum).map(drop)).map(|()| self)
+    }
+
     pub(super) fn fade(&mut self, fade: Fade<T>) {
-        self.0.iter_mut().for_each(|sum| fade.apply(sum));
+        each_sum(&mut self.0, |_, sum| fade.apply(sum));
     }
 }
 
 impl<T: Real, const N: usize> Statistics<T> for Sums<T, N> {
-    const EMPTY: Self = Self([Compensated::ZERO; N]);
+    const EMPTY: Self = Self([[T::ZERO; N]; 2]);
 
     fn merged(&self, other: &Self) -> Result<Self> {
         let mut both = *self;
-        for (sum, &other) in both.0.iter_mut().zip(&other.0) {
-            *sum = merged(*sum, other)?;
-        }
-        Ok(both)
+        each_sum(&mut both.0, |index, sum| sum.merge(other.get(index)));
+        both.checked()
+    }
+}
+
+/// Visits compensated sums that are stored as two arrays, which vector units prefer to pairs.
+#[inline(always)]
+pub(super) fn each_sum<T: Real>(
+    [high, low]: &mut [impl AsMut<[T]>; 2],
+    mut visit: impl FnMut(usize, &mut Compensated<T>),
+) {
+    for (index, (high, low)) in high.as_mut().iter_mut().zip(low.as_mut()).enumerate() {
+        let mut sum = Compensated { high: *high, low: *low };
+        visit(index, &mut sum);
+        (*high, *low) = (sum.high, sum.low);
     }
 }
 
@@ -66,10 +101,10 @@ pub struct Counts<T, const K: usize> {
 impl<T: Real, const K: usize> Counts<T, K> {
     #[inline(always)]
     pub(super) fn add_one(&mut self, outcome: usize, weight: T) -> Result<()> {
-        if let Some(sum) = self.seen.0.get_mut(outcome) {
-            check::representable(sum.high + weight)?;
-            sum.add(weight);
-        }
+        let mut sum = self.seen.get(outcome);
+        sum.add(weight);
+        check::representable(sum.high)?;
+        self.seen.set(outcome, sum);
         Ok(())
     }
 
@@ -80,8 +115,8 @@ impl<T: Real, const K: usize> Counts<T, K> {
             - ln_likelihood(counts.clone().map(|count| (count, count)));
         let mut batch = Self::EMPTY;
         batch.ln_orders.high = weight * ln_orders;
-        for (sum, count) in batch.seen.0.iter_mut().zip(counts) {
-            sum.high = weight * count;
+        for (sum, count) in batch.seen.0[0].iter_mut().zip(counts) {
+            *sum = weight * count;
         }
         *self = self.merged(&batch)?;
         Ok(())
@@ -89,7 +124,7 @@ impl<T: Real, const K: usize> Counts<T, K> {
 
     /// The log evidence under a Dirichlet prior with these shapes.
     pub(super) fn ln_evidence(&self, shapes: impl Iterator<Item = T> + Clone) -> T {
-        let cells = self.seen.0.iter().map(|count| count.value()).zip(shapes);
+        let cells = self.seen.iter().map(Compensated::value).zip(shapes);
         let at_mean = ln_likelihood(cells.clone().map(|(count, shape)| (count, count + shape)));
         self.ln_orders.high + at_mean + self.ln_orders.low + ln_dirichlet_occam_factor(cells)
     }

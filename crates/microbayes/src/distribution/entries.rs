@@ -24,6 +24,16 @@ pub(crate) fn entry<T: Real, const D: usize>(matrix: &[[T; D]; D], i: usize, j: 
     matrix.get(i).map_or(T::ZERO, |entries| at(entries, j))
 }
 
+/// `core::array::from_fn`, but always inlined, which the kernels need to stay in registers.
+#[inline(always)]
+pub(crate) fn build<T: Real, const D: usize>(entry: impl Fn(usize) -> T) -> [T; D] {
+    let mut values = [T::ZERO; D];
+    for (index, value) in values.iter_mut().enumerate() {
+        *value = entry(index);
+    }
+    values
+}
+
 /// Σ ccᵀ over the columns.
 pub(super) fn outer_products<T: Real, const D: usize>(columns: &[[T; D]; D]) -> [[T; D]; D] {
     symmetric(|i, j| {

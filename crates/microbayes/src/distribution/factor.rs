@@ -5,22 +5,36 @@
 
 use core::array;
 
-use microbayes_math::packed::{Array, Triangle, dot, row, triangle_len};
+use microbayes_math::packed::dot;
 
 use super::check;
 use super::entries::{at, entry, outer_products, set};
-use crate::{Error, Real, Result, Size, Supported};
+use crate::{Error, Real, Result};
 
-/// The unit lower triangle L, packed, with the precisions 1/Δ in place of its ones.
+/// `for index in 0..size`, with the first rounds written out. Each round of a triangle has its own
+/// length, so the compiler would leave them as loops, which doubles the cost of small sizes.
+macro_rules! unrolled {
+    ($index:ident in $size:expr => $body:block) => {
+        unrolled!($index, $size, $body, 0 1 2 3 4 5);
+        for $index in 6..$size $body
+    };
+    ($index:ident, $size:expr, $body:block, $($round:literal)+) => {$(
+        let $index: usize = $round;
+        if $index < $size $body
+    )+};
+}
+
+/// L and Δ.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Factor<T: Real, const D: usize>(Triangle<T, D>)
-where
-    Size<D>: Supported;
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub(crate) struct Factor<T, const D: usize> {
+    /// The rows of L less the identity.
+    lower: [[T; D]; D],
+    /// 1/Δ. Their product is the inverse of the determinant.
+    pub(crate) precisions: [T; D],
+}
 
-impl<T: Real, const D: usize> Factor<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Factor<T, D> {
     /// Factors a matrix that a user gave, which must be symmetric and positive definite.
     pub(crate) fn checked(matrix: &[[T; D]; D], what: &'static str) -> Result<Self> {
         let sds: [T; D] = array::from_fn(|i| entry(matrix, i, i).abs().sqrt());
@@ -43,67 +57,64 @@ where
     /// Factors the matrix that has `entry(i, j)` for j ≤ i.
     #[inline(always)]
     pub(crate) fn new(entry: impl Fn(usize, usize) -> T) -> Result<Self> {
-        let mut lower = Triangle::<T, D>::ZEROS;
+        let mut factor = Self { lower: [[T::ZERO; D]; D], precisions: [T::ZERO; D] };
         let rounding = T::from_u32(4 * D as u32) * T::EPSILON;
-        for i in 0..D {
-            let Some((above, rest)) = lower.as_mut().split_at_mut_checked(triangle_len(i)) else {
-                break;
-            };
-            // Row i of L Δ, found left to right.
+        unrolled!(i in D => {
+            // Row i of L Δ is the matrix's own row, solved by the rows above.
             let mut scaled = [T::ZERO; D];
-            let whole = entry(i, i);
-            let mut variance = whole;
-            for (j, place) in rest.iter_mut().enumerate().take(i) {
-                let Some((&precision, left)) = row(above, j).split_last() else { break };
-                let covariance = less(entry(i, j), left, &scaled);
-                set(&mut scaled, j, covariance);
-                *place = covariance * precision;
-                variance -= covariance * *place;
+            for j in 0..D {
+                if j < i {
+                    let covariance = less(entry(i, j), factor.row(j), &scaled);
+                    set(&mut scaled, j, covariance);
+                }
             }
+            let (mut row, whole) = (scaled, entry(i, i));
+            for (weight, precision) in row.iter_mut().zip(&factor.precisions).take(i) {
+                *weight *= *precision;
+            }
+            let variance = less(whole, row.get(..i).unwrap_or_default(), &scaled);
             if !(variance > rounding * whole + T::MIN_POSITIVE) {
                 return Err(refusal(whole, variance > rounding * whole, i));
             }
-            set(rest, i, T::ONE / variance);
-        }
-        Ok(Self(lower))
+            set(&mut factor.lower, i, row);
+            set(&mut factor.precisions, i, T::ONE / variance);
+        });
+        Ok(factor)
     }
 
-    /// Row i of L without its one, and 1/Δᵢ.
+    /// Row i of L, left of its diagonal.
     #[inline(always)]
-    fn row(&self, i: usize) -> (&[T], T) {
-        row(self.0.as_ref(), i).split_last().map_or((&[], T::ONE), |(&last, left)| (left, last))
-    }
-
-    /// 1/Δ. Their product is the inverse of the determinant.
-    #[inline(always)]
-    pub(crate) fn precisions(&self) -> [T; D] {
-        array::from_fn(|i| self.row(i).1)
+    fn row(&self, i: usize) -> &[T] {
+        self.lower.get(i).and_then(|row| row.get(..i)).unwrap_or_default()
     }
 
     /// L⁻¹v: what is new in each entry once those before it are known.
     #[inline(always)]
     fn innovations(&self, mut vector: [T; D]) -> [T; D] {
-        for i in 0..D {
-            let innovation = less(at(&vector, i), self.row(i).0, &vector);
+        unrolled!(i in D => {
+            let innovation = less(at(&vector, i), self.row(i), &vector);
             set(&mut vector, i, innovation);
-        }
+        });
         vector
     }
 
     /// vᵀ A⁻¹ v, less the terms of the first `skipped` entries.
     #[inline(always)]
     pub(crate) fn squared_distance(&self, vector: [T; D], skipped: usize) -> T {
-        let terms = self.innovations(vector).into_iter().zip(self.precisions()).skip(skipped);
-        terms.map(|(new, precision)| new * precision * new).reduce(T::add).unwrap_or(T::ZERO)
+        let innovations = self.innovations(vector);
+        let terms = (skipped..D)
+            .map(|i| at(&innovations, i) * at(&self.precisions, i) * at(&innovations, i));
+        terms.reduce(T::add).unwrap_or(T::ZERO)
     }
 
     /// A⁻¹v.
     pub(crate) fn solve(&self, vector: [T; D]) -> [T; D] {
         let innovations = self.innovations(vector);
-        let mut solution: [T; D] = array::from_fn(|i| at(&innovations, i) * self.row(i).1);
+        let mut solution: [T; D] =
+            array::from_fn(|i| at(&innovations, i) * at(&self.precisions, i));
         for i in (0..D).rev() {
             let solved = at(&solution, i);
-            for (earlier, &weight) in solution.iter_mut().zip(self.row(i).0) {
+            for (earlier, &weight) in solution.iter_mut().zip(self.row(i)) {
                 *earlier -= weight * solved;
             }
         }
@@ -112,8 +123,8 @@ where
 
     /// L √Δ v, which turns independent standard normals into a draw with this covariance.
     pub(crate) fn colour(&self, vector: [T; D]) -> [T; D] {
-        let scaled: [T; D] = array::from_fn(|i| at(&vector, i) / self.row(i).1.sqrt());
-        array::from_fn(|i| at(&scaled, i) + dot(self.row(i).0, &scaled))
+        let scaled: [T; D] = array::from_fn(|i| at(&vector, i) / at(&self.precisions, i).sqrt());
+        array::from_fn(|i| at(&scaled, i) + dot(self.row(i), &scaled))
     }
 
     /// The columns of L √Δ.
@@ -123,25 +134,15 @@ where
 
     /// Entry (i, i) of the matrix.
     pub(crate) fn diagonal(&self, i: usize) -> T {
-        let (left, precision) = self.row(i);
-        let shares = left.iter().zip(self.precisions());
-        shares
-            .fold(T::ONE / precision, |sum, (&weight, precision)| sum + weight / precision * weight)
+        let shares = self.row(i).iter().zip(self.precisions);
+        shares.fold(T::ONE / at(&self.precisions, i), |sum, (&weight, precision)| {
+            sum + weight / precision * weight
+        })
     }
 
     /// The matrix itself, times `scale`.
     pub(crate) fn expand(&self, scale: T) -> [[T; D]; D] {
         outer_products(&self.root()).map(|entries| entries.map(|entry| entry * scale))
-    }
-}
-
-#[cfg(feature = "defmt")]
-impl<T: Real + defmt::Format, const D: usize> defmt::Format for Factor<T, D>
-where
-    Size<D>: Supported,
-{
-    fn format(&self, f: defmt::Formatter<'_>) {
-        defmt::write!(f, "Factor({=[?]})", self.0.as_ref());
     }
 }
 

@@ -4,6 +4,7 @@ use microbayes_math::special::{factorial_remainder, ln_occam_factor, poisson_ln_
 use microbayes_math::variate;
 use rand_core::Rng;
 
+use super::entries::at;
 use super::{BetaBinomial, Binomial, Categorical, Density, Dirichlet, Draw, Ordinal, total};
 use crate::{Real, Result};
 
@@ -47,7 +48,8 @@ fn deal<T: Real, R: Rng + ?Sized, const K: usize>(
         pooled += weight;
         pooled
     });
-    for ((count, weight), pooled) in counts.iter_mut().zip(weights).zip(cumulative).rev() {
+    for (category, count) in counts.iter_mut().enumerate().rev() {
+        let (weight, pooled) = (at(&weights, category), at(&cumulative, category));
         if weight > T::ZERO {
             *count = u32::from_rank(variate::binomial(rng, left.into(), weight / pooled));
             left = left.saturating_sub(*count);

@@ -7,25 +7,19 @@ use microbayes_math::variate;
 use nalgebra::{SMatrix, SVector};
 use rand_core::Rng;
 
-use super::entries::{at, matrix, vector};
+use super::entries::{at, build, matrix, vector};
 use super::{Density, Draw, Factor, Moments, Normal, StudentT, check, within_range};
-use crate::{Real, Result, Size, Supported};
+use crate::{Real, Result};
 
 /// The normal distribution of `D` correlated values.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct MultivariateNormal<T: Real, const D: usize>
-where
-    Size<D>: Supported,
-{
+pub struct MultivariateNormal<T, const D: usize> {
     mean: [T; D],
     covariance: Factor<T, D>,
 }
 
-impl<T: Real, const D: usize> MultivariateNormal<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> MultivariateNormal<T, D> {
     /// The normal with this mean and covariance.
     ///
     /// # Errors
@@ -62,7 +56,7 @@ where
     /// The squared Mahalanobis distance of `value` from the mean.
     #[inline(always)]
     pub fn squared_distance(&self, value: [T; D]) -> T {
-        let deviation = array::from_fn(|i| at(&value, i) - at(&self.mean, i));
+        let deviation = build(|i| at(&value, i) - at(&self.mean, i));
         let distance = self.covariance.squared_distance(deviation, 0);
         // Entries that overflow can meet as ∞ - ∞.
         if distance.is_nan() && !value.iter().any(|x| x.is_nan()) { T::INFINITY } else { distance }
@@ -75,24 +69,18 @@ where
     }
 }
 
-impl<T: Real, const D: usize> Density<T> for MultivariateNormal<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Density<T> for MultivariateNormal<T, D> {
     type Value = [T; D];
 
     #[inline]
     fn ln_density(&self, value: [T; D]) -> T {
-        let ln_precision = ln_product(self.covariance.precisions().into_iter());
+        let ln_precision = ln_product(self.covariance.precisions);
         T::HALF * (ln_precision - self.squared_distance(value))
             - T::from_u32(D as u32) * T::of(LN_SQRT_TAU)
     }
 }
 
-impl<T: Real, const D: usize> Draw<T> for MultivariateNormal<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Draw<T> for MultivariateNormal<T, D> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> [T; D] {
         self.stretched_draw(rng, T::ONE)
     }
@@ -103,20 +91,14 @@ where
 /// The mean exists above 1 degree of freedom, and the covariance above 2.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct MultivariateT<T: Real, const D: usize>
-where
-    Size<D>: Supported,
-{
+pub struct MultivariateT<T, const D: usize> {
     /// The location, and the scale matrix times `sharpness`.
     shape: MultivariateNormal<T, D>,
     sharpness: T,
     dof: T,
 }
 
-impl<T: Real, const D: usize> MultivariateT<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> MultivariateT<T, D> {
     /// The t with this centre, scale matrix and degrees of freedom. The scale matrix is what the
     /// covariance approaches as the degrees of freedom grow.
     ///
@@ -175,10 +157,7 @@ where
     }
 }
 
-impl<T: Real, const D: usize> Density<T> for MultivariateT<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Density<T> for MultivariateT<T, D> {
     type Value = [T; D];
 
     #[inline(always)]
@@ -186,23 +165,20 @@ where
         // Γ((ν + D)/2) / Γ(ν/2) is a product of D/2 whole steps, after a half step if D is odd.
         // Each whole step joins two of the precisions, so that one logarithm serves them all.
         let (odd, per_dof) = (D % 2, T::ONE / self.dof);
-        let precisions = self.shape.covariance.precisions();
-        let factors: [T; D] = array::from_fn(|i| {
+        let precisions = self.shape.covariance.precisions;
+        let factors = build(|i| {
             let step = T::from_u32(i.saturating_sub((i + odd) % 2) as u32);
             at(&precisions, i) * (self.sharpness * (T::ONE + step * per_dof))
         });
         let half_step = if odd == 1 { student_ln_peak(T::ONE, self.dof) } else { T::ZERO };
         let decay = (self.dof + T::from_u32(D as u32))
             * ln_1p_quotient(self.squared_distance(value), self.dof);
-        T::HALF * (ln_product(factors.into_iter()) - decay) + half_step
+        T::HALF * (ln_product::<T, D>(factors) - decay) + half_step
             - T::from_u32((D - odd) as u32) * T::of(LN_SQRT_TAU)
     }
 }
 
-impl<T: Real, const D: usize> Draw<T> for MultivariateT<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Draw<T> for MultivariateT<T, D> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> [T; D] {
         let shape = T::HALF * self.dof;
         let stretch = (shape / self.sharpness).sqrt() / variate::gamma(rng, shape).sqrt();

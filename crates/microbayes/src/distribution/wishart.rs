@@ -10,7 +10,7 @@ use rand_core::Rng;
 use super::entries::{at, entry, matrix, outer_products, set, symmetric};
 use super::{Density, Draw, Factor, InverseGamma, MultivariateNormal, MultivariateT};
 use super::{check, total, within_range};
-use crate::{Real, Result, Size, Supported};
+use crate::{Real, Result};
 
 /// What is known of a covariance Σ: density ∝ |Σ|^(-(ν + D + 1)/2) exp(-tr(ΨΣ⁻¹)/2).
 ///
@@ -18,19 +18,13 @@ use crate::{Real, Result, Size, Supported};
 /// entries' variances for ν > D + 3.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct InverseWishart<T: Real, const D: usize>
-where
-    Size<D>: Supported,
-{
+pub struct InverseWishart<T, const D: usize> {
     scale: Factor<T, D>,
     /// ν - D + 1: the degrees of freedom of each variance on its own.
     own_dof: T,
 }
 
-impl<T: Real, const D: usize> InverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> InverseWishart<T, D> {
     /// The inverse Wishart with scale Ψ and ν degrees of freedom.
     ///
     /// # Errors
@@ -113,17 +107,14 @@ fn random_mix<'a, T: Real, R: Rng + ?Sized, const D: usize>(
     })
 }
 
-impl<T: Real, const D: usize> Density<T> for InverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Density<T> for InverseWishart<T, D> {
     type Value = [[T; D]; D];
 
     fn ln_density(&self, value: Self::Value) -> T {
         let Ok(value) = Factor::checked(&value, "the value") else { return -T::INFINITY };
         // In LΔLᵀ each Δᵢ is inverse gamma, and row i of L⁻¹ is normal given it. Written so,
         // nothing large cancels at huge counts.
-        let (scales, precisions) = (self.scale.precisions(), value.precisions());
+        let (scales, precisions) = (self.scale.precisions, value.precisions);
         let sum = total(self.scale.root().into_iter().enumerate().map(|(i, column)| {
             let (precision, scale) = (at(&precisions, i), at(&scales, i));
             let (earlier, later) = (T::from_u32(i as u32), T::from_u32((D - 1 - i) as u32));
@@ -136,10 +127,7 @@ where
     }
 }
 
-impl<T: Real, const D: usize> Draw<T> for InverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Draw<T> for InverseWishart<T, D> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Self::Value {
         outer_products(&self.draw_root(rng))
     }
@@ -161,19 +149,13 @@ pub struct MeanAndCovariance<T, const D: usize> {
 /// the number of readings that it is worth.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub struct NormalInverseWishart<T: Real, const D: usize>
-where
-    Size<D>: Supported,
-{
+pub struct NormalInverseWishart<T, const D: usize> {
     location: [T; D],
     readings: T,
     covariance: InverseWishart<T, D>,
 }
 
-impl<T: Real, const D: usize> NormalInverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> NormalInverseWishart<T, D> {
     /// A mean near `location` that is worth this many `readings`, and this `covariance`.
     ///
     /// # Errors
@@ -207,10 +189,7 @@ where
     }
 }
 
-impl<T: Real, const D: usize> Density<T> for NormalInverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Density<T> for NormalInverseWishart<T, D> {
     type Value = MeanAndCovariance<T, D>;
 
     fn ln_density(&self, value: Self::Value) -> T {
@@ -221,10 +200,7 @@ where
     }
 }
 
-impl<T: Real, const D: usize> Draw<T> for NormalInverseWishart<T, D>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize> Draw<T> for NormalInverseWishart<T, D> {
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Self::Value {
         let root = self.covariance.draw_root(rng);
         let (noise, shrink) = (random_mix(rng, root.iter()), self.readings.sqrt());

@@ -5,9 +5,6 @@ use std::collections::BTreeMap;
 use microbayes_math::Real;
 use microbayes_math::special::{self, BetaIntegral, GammaIntegral, Tails};
 
-/// No function may be worse than this many ε, whatever the manual says.
-const BUDGET: f64 = 64.0;
-
 #[derive(Debug, serde::Deserialize)]
 struct Row {
     function: String,
@@ -86,10 +83,13 @@ fn the_manual_states_the_measured_errors() {
     let mut worst = BTreeMap::<String, (usize, [f64; 2])>::new();
     for row in csv::Reader::from_reader(include_str!("reference.csv").as_bytes()).deserialize() {
         let row: Row = row.unwrap();
+        // Whatever the manual says, this is the limit. A tail goes through its logarithm, whose own
+        // rounding is |ln tail| ε.
+        let budget = 32.0 + if row.slope == 0.0 { 0.0 } else { -2.0 * row.value.abs().ln() };
         for ((name, single), (_, double)) in
             errors::<f32>(&row).into_iter().zip(errors::<f64>(&row))
         {
-            assert!(single < BUDGET && double < BUDGET, "{name}: {single}, {double} on {row:?}");
+            assert!(single < budget && double < budget, "{name}: {single}, {double} on {row:?}");
             let (points, [so_far_single, so_far_double]) = worst.entry(name).or_default();
             *points += 1;
             (*so_far_single, *so_far_double) =
