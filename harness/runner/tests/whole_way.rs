@@ -18,6 +18,7 @@ use microbayes::prelude::*;
 
 mod pump { include!("pump.rs"); }
 mod line { include!("line.rs"); }
+mod level { include!("level.rs"); }
 
 pub fn run<T: microbayes::Real>(report: &mut crate::Report) -> crate::Outcome {
     for reading in READINGS {
@@ -30,6 +31,8 @@ pub fn run<T: microbayes::Real>(report: &mut crate::Report) -> crate::Outcome {
     report.floats("slope", &line::COEFFICIENTS[1..]);
     report.float("slope", line::Estimator::from_snapshot(&line::SNAPSHOT)?.map()?[1]);
     report.float("slope", line::Estimator::with_forgetting(line::PRIOR, line::FORGETTING)?.map()?[1]);
+    report.float("level", level::PARAMETERS[0].1.unwrap_or_default());
+    report.float("level", level::PRIOR.mean);
     Ok(())
 }
 "#;
@@ -86,6 +89,10 @@ fn on_board_an_exported_fit_scores_as_on_the_host() {
         "regress ./pump.csv --y 2 --x 1 --forget 0.999 --precision f32 --save ./line.snap --json",
     );
     write("line.rs", &run("export ./line.snap --to rust"));
+    let level = json(
+        "estimate ./pump.csv --column 1 --model normal --precision f32 --save ./level.snap --json",
+    );
+    write("level.rs", &run("export ./level.snap --to rust"));
     write("whole_way.rs", &FIRMWARE.replace("READINGS", &format!("{READINGS:?}")));
 
     let check = CrossCheck::new(Sources(vec![folder.path().join("whole_way.rs")])).unwrap();
@@ -104,4 +111,6 @@ fn on_board_an_exported_fit_scores_as_on_the_host() {
     }
     let slope = line["coefficients"][1]["mean"].as_f64().unwrap() as f32;
     assert_eq!(scored("slope"), [f64::from(slope); 3]);
+    let mean = level["parameters"][0]["mean"].as_f64().unwrap() as f32;
+    assert_eq!(scored("level"), [f64::from(mean); 2]);
 }
