@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
-use microbayes::snapshot::Model;
+use microbayes::snapshot::{Layout, Model};
 
 use super::inspect::is_conjugate;
 use super::{Status, estimate, regress};
@@ -37,7 +37,12 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     }
     let saved = args.snapshots.iter().map(|path| Saved::read(path)).collect::<Result<Vec<_>>>()?;
     let (first, layout) = (saved[0].name(), saved[0].layout());
-    if let Some(odd) = saved.iter().find(|other| other.layout() != layout) {
+    // One log may have shown a label that another never did, and their labels are lined up later.
+    let kind = |layout: Layout| match layout.model {
+        Model::Categorical => Layout { size: 0, ..layout },
+        _ => layout,
+    };
+    if let Some(odd) = saved.iter().find(|other| kind(other.layout()) != kind(layout)) {
         bail!("{} holds {}, but {first} holds {layout}", odd.name(), odd.layout());
     }
     match layout.model {
