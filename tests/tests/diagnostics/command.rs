@@ -107,7 +107,7 @@ fn the_report_puts_the_worst_first_and_keeps_names_as_text() {
 #[test]
 fn the_report_draws_whatever_can_be_drawn() {
     let changes: [fn(f64) -> f64; 6] =
-        [|_| 0.0, f64::signum, |x| x * 1e299, |x| x * 1e-320, |x| 1.0 + x * 1e-16, f64::ln];
+        [|_| 0.0, f64::signum, |x| x * 4e307, |x| x * 1e-320, |x| 1.0 + x * 1e-16, f64::ln];
     for draws in [1, 3, 50] {
         let chains = autoregressive(2, 7, draws, 0.0);
         let names = ["a", "b", "c", "d", "e", "not finite"];
