@@ -56,7 +56,7 @@ pub(super) fn save(file: OutputFile, rows: &Rows, fit: &MixtureFit, scorer: &Sco
             .with(densities.dots(), Ink::Data, "")
             .with(threshold, Ink::Alert, "threshold for an anomaly"),
     ]);
-    plot::save(file, &format!("Operating states in {}", rows.file), &grid)
+    plot::save(file, &plot::title("Operating states", &rows.file), &grid)
 }
 
 fn scatter(rows: &Rows, fit: &MixtureFit, dots: &[Vec<&[f64]>], (x, y): (usize, usize)) -> Panel {
