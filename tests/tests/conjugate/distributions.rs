@@ -321,11 +321,13 @@ proptest! {
     #![proptest_config(seeded(3000))]
 
     #[test]
-    fn intervals_hold_at_any_shape(a in -2.0..18.0_f32, b in -2.0..18.0_f32, tail in -6.0..-0.1_f32) {
-        let ([a, b], probability) = ([a, b].map(|power| 10_f32.powf(power)), 1.0 - 10_f32.powf(tail));
-        let (wide_a, wide_b) = (a.into(), b.into());
-        check_rounded(&Beta::new(a, b)?, &Beta::new(wide_a, wide_b)?, probability);
-        check_rounded(&Gamma::new(a, b)?, &Gamma::new(wide_a, wide_b)?, probability);
-        check_rounded(&StudentT::new(0.0, b, a)?, &StudentT::new(0.0, wide_b, wide_a)?, probability);
+    fn intervals_hold_at_any_shape(
+        powers in (-2.0..18.0_f32, -2.0..18.0_f32, -6.0..-0.1_f32),
+    ) {
+        let [a, b, outside] = <[f32; 3]>::from(powers).map(|power| 10_f32.powf(power));
+        let (wide_a, wide_b, level) = (a.into(), b.into(), 1.0 - outside);
+        check_rounded(&Beta::new(a, b)?, &Beta::new(wide_a, wide_b)?, level);
+        check_rounded(&Gamma::new(a, b)?, &Gamma::new(wide_a, wide_b)?, level);
+        check_rounded(&StudentT::new(0.0, b, a)?, &StudentT::new(0.0, wide_b, wide_a)?, level);
     }
 }

@@ -385,6 +385,7 @@ fn every_model_after_many<T: Real>() -> Vec<[f64; 2]> {
         after_many(CategoricalPrior::<T, 3>::uniform(), |step| (step % 5 % 3) as usize),
         after_many(PoissonPrior::new(one, one), |step| step % 7),
         after_many(PoissonPrior::about(T::of(1e6), one), |step| 1_000_000 + 300 * (step % 11)),
+        after_many(PoissonPrior::new(one, one), |step| u32::from(step == 7)),
         after_many(ExponentialPrior::new(one, one), level),
     ]
 }

@@ -96,7 +96,7 @@ fn categorical() {
 
 #[test]
 fn poisson() {
-    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0x62cf_65e8));
+    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0x5b8d_fd83));
 }
 
 #[test]

@@ -28,7 +28,8 @@ impl Trials {
 /// A beta prior on the probability that a trial succeeds. "Success" is whatever you count.
 ///
 /// With the prior Beta(a, b), after s successes and f failures the posterior is Beta(a + s, b + f),
-/// and the next trial succeeds with its mean (Gelman et al., *Bayesian Data Analysis*, section 2.4).
+/// and the next trial succeeds with its mean (Gelman et al., *Bayesian Data Analysis*, section
+/// 2.4).
 ///
 /// ```
 /// use microbayes::conjugate::{BernoulliPrior, Model, Trials};

@@ -289,7 +289,8 @@ impl<T: Real, F: Family<Real = T>> Model<F> {
         self.prior.plug_in(&self.state)
     }
 
-    /// The log density of all the readings under this model, for a [`Comparison`](super::Comparison).
+    /// The log density of all the readings under this model, as input to a
+    /// [`Comparison`](super::Comparison).
     ///
     /// # Errors
     /// Under a flat or reference prior, or forgetting.

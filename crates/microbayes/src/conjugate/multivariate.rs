@@ -23,8 +23,9 @@ pub type MultivariateModel<T, const D: usize> = Model<MultivariatePrior<T, D>>;
 /// ```
 ///
 /// The covariance is inverse Wishart with scale Ψ and r + D - 1 degrees of freedom, so that each
-/// entry alone follows a [`NormalPrior`](super::NormalPrior) with the same numbers. The next reading
-/// is Student's t with r degrees of freedom (Gelman et al., *Bayesian Data Analysis*, section 3.6).
+/// entry alone follows a [`NormalPrior`](super::NormalPrior) with the same numbers. The next
+/// reading is Student's t with r degrees of freedom (Gelman et al., *Bayesian Data Analysis*,
+/// section 3.6).
 ///
 /// ```
 /// use microbayes::conjugate::{Model, MultivariatePrior};

@@ -99,6 +99,14 @@ pub struct EventSums<T> {
 }
 
 impl<T: Real> EventSums<T> {
+    /// Whether the rate is within about a factor of 2 of that of the readings.
+    #[inline(always)]
+    fn is_centred(&self) -> bool {
+        let [events, exposure] = self.seen.values();
+        let expected = self.rate * exposure;
+        (expected - events).abs() < expected.lesser(events) + T::TWO
+    }
+
     /// The log likelihood at another rate.
     fn ln_likelihood_at(&self, rate: T) -> Compensated<T> {
         let [events, exposure] = self.seen.values();
@@ -132,7 +140,7 @@ impl<T: Real> EventSums<T> {
         ])?;
         // A count that is plausible at the present rate adds no large term, so that rate can stay.
         let ln_probability = poisson_ln_probability(count, self.rate * exposure);
-        if ln_probability > T::of(-20.0) && weight <= T::ONE {
+        if ln_probability > T::of(-20.0) && weight <= T::ONE && self.is_centred() {
             self.seen = seen;
             self.ln_likelihood.add(weight * ln_probability);
             return Ok(());
@@ -214,7 +222,7 @@ impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
     fn update(&self, state: &mut Self::State, count: u32) -> Result<()> {
         // Small counts at a small rate have no large terms, and need no logarithm.
         match small_ln_factorial::<T>(count) {
-            Some(ln_factorial) if state.rate < T::from_u32(SMALL_COUNT) => {
+            Some(ln_factorial) if state.rate < T::from_u32(SMALL_COUNT) && state.is_centred() => {
                 let count = T::from_u32(count);
                 state.seen.add_small([count, T::ONE]);
                 state.ln_likelihood.add(count * state.ln_rate - state.rate - ln_factorial);
