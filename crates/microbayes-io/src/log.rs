@@ -209,6 +209,8 @@ impl Log {
         // In a table of one column of labels, a label may be the same as the name.
         (self.layout.columns > 1 || self.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
             && !names.is_empty()
+            // Names that are numbers cannot be told from readings.
+            && self.chosen.iter().any(|&(index, _)| parse_number(self.records.cell(index)).is_none())
             && names.iter().enumerate().all(|(index, name)| {
                 let cell = String::from_utf8_lossy(self.records.cell(index));
                 cell.trim_start_matches('\u{feff}') == name
