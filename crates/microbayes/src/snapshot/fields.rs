@@ -171,15 +171,23 @@ impl<R: Reader> Writer for Comparison<'_, R> {
 /// A format that takes any serde value. Postcard and serde's sequences share its [`Writer`].
 pub(super) trait Put {
     fn put(&mut self, value: &impl serde::Serialize);
+
+    fn put_u64(&mut self, value: u64) {
+        self.put(&value);
+    }
+
+    fn put_i64(&mut self, value: i64) {
+        self.put(&value);
+    }
 }
 
 impl<P: Put> Writer for P {
     fn integer(&mut self, value: u64) {
-        self.put(&value);
+        self.put_u64(value);
     }
 
     fn signed(&mut self, value: i64) {
-        self.put(&value);
+        self.put_i64(value);
     }
 
     fn float<T: Real>(&mut self, value: T) {

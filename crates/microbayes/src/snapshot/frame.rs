@@ -133,6 +133,19 @@ impl Put for Encoder<'_> {
             Some(used + written.len())
         });
     }
+
+    /// The same bytes as postcard's own varint, which keeps a panic path at opt-level "s".
+    fn put_u64(&mut self, mut value: u64) {
+        while value >= 0x80 {
+            self.put(&(value as u8 | 0x80));
+            value >>= 7;
+        }
+        self.put(&(value as u8));
+    }
+
+    fn put_i64(&mut self, value: i64) {
+        self.put_u64(((value << 1) ^ (value >> 63)).cast_unsigned());
+    }
 }
 
 /// A [`Reader`](super::Reader) of a snapshot's body.
