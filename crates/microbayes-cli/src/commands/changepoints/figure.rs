@@ -63,6 +63,6 @@ impl<F: Streamed> Figure<F> {
             vec![readings.with(rules.clone(), Ink::Alert, legend)],
             vec![runs.with(rules, Ink::Alert, "")],
         ];
-        plot::save(self.file, &format!("Changes in {column}, in {file}"), &rows)
+        plot::save(self.file, &plot::title(&format!("Changes of {column}"), file), &rows)
     }
 }

@@ -13,7 +13,6 @@ use microbayes::snapshot::Model;
 
 use self::scan::Scan;
 use self::stored::{MAX_HYPOTHESES, Notes};
-#[allow(unused_imports, reason = "for export")]
 pub(super) use self::stored::{check, inspect};
 use super::Status;
 use super::estimate::models::{Feed, ModelArgs, dispatch_stream};

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::stored::{AnyDetector, Notes};
 use crate::commands::estimate::models::{Described, rust_prior};
 use crate::flags::Precision;
-use crate::output::{Estimate, Table, printable, to_precision_of};
+use crate::output::{Estimate, Table, counted, printable, to_precision_of};
 
 /// The table for a person stops after this many segments.
 const MAX_TABLE_ROWS: usize = 100;
@@ -111,11 +111,15 @@ impl fmt::Display for Report {
         let Self { rows, skipped, precision, .. } = self;
         let changes = match self.changepoints.len() {
             0 => "no change".to_owned(),
-            1 => "1 change".to_owned(),
-            count => format!("{count} changes"),
+            count => counted(count as u64, "change"),
         };
         if let Some(column) = &self.column {
-            write!(f, "{}: {changes} in {rows} rows, in {precision}", printable(column))?;
+            write!(
+                f,
+                "{}: {changes} in {}, in {precision}",
+                printable(column),
+                counted(*rows, "row")
+            )?;
             writeln!(
                 f,
                 "{}",

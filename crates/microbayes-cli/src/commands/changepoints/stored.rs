@@ -136,7 +136,6 @@ fn open(saved: &Saved) -> Result<Box<dyn Stored>> {
 }
 
 /// Refuses a snapshot that does not hold a sound detector.
-#[allow(dead_code, reason = "for export")]
 pub(crate) fn check(saved: &Saved) -> Result<()> {
     open(saved).map(drop)
 }

@@ -59,7 +59,7 @@ impl<F: Streamed> Figure<F> {
         if !is_categorical {
             rows.insert(0, vec![self.forecasts.panel("One step ahead", column)]);
         }
-        plot::save(self.file, &format!("{column} in {file}"), &rows)
+        plot::save(self.file, &plot::title(column, file), &rows)
     }
 }
 

@@ -14,7 +14,6 @@ use microbayes::snapshot::Model;
 
 use self::fit::Fit;
 use self::models::{Feed, ModelArgs, dispatch_stream};
-#[allow(unused_imports, reason = "for export")]
 pub(super) use self::stored::{
     Notes, estimates, inspect, merge, posterior_as_rust, state_and_noise,
 };

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::models::{Described, Kind, rust_prior};
 use super::stored::Notes;
 use crate::flags::{Format, Precision};
-use crate::output::{self, Estimate, Table, printable, significant};
+use crate::output::{self, Estimate, Table, counted, printable, significant};
 
 /// What `estimate` prints. After `--resume` it covers the earlier logs too.
 #[derive(Debug, Serialize)]
@@ -75,7 +75,7 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { rows, skipped, precision, subject, .. } = self;
         let column = self.column.as_deref().map_or_else(|| "A device".to_owned(), printable);
-        write!(f, "{column}: {subject}, from {rows} rows in {precision}")?;
+        write!(f, "{column}: {subject}, from {} in {precision}", counted(*rows, "row"))?;
         if *skipped > 0 {
             write!(f, "; {skipped} skipped")?;
         }

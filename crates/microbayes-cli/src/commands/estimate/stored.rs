@@ -130,13 +130,11 @@ pub(crate) fn state_and_noise(saved: &Saved) -> Result<(Floats, Option<f64>)> {
 }
 
 /// What a snapshot knows of each parameter.
-#[allow(dead_code, reason = "for export")]
 pub(crate) fn estimates(saved: &Saved) -> Result<Vec<Estimate>> {
     open(saved).map(|(model, notes)| model.report(&notes).parameters)
 }
 
 /// A snapshot's posterior as the Rust constant `PRIOR`, for a new device to start from.
-#[allow(dead_code, reason = "for export")]
 pub(crate) fn posterior_as_rust(saved: &Saved) -> Result<String> {
     saved.check(open(saved)?.0.next_prior_rust())
 }

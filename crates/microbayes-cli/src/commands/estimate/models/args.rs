@@ -17,7 +17,7 @@ const MODEL: &str = "The model";
 pub(crate) enum Kind {
     /// Measurements of a level
     Normal,
-    /// Outcomes, as 0 or 1; or counts of successes, with --trials
+    /// Outcomes, as 0 and 1 or false and true; or counts of successes, with --trials
     Bernoulli,
     /// Counts of events
     Poisson,
@@ -156,6 +156,7 @@ impl Columns {
     pub(crate) fn chosen(&self, model: Model) -> Vec<Column> {
         let first = match model {
             Model::Categorical => Column::text(&self.reading),
+            Model::Bernoulli => Column::flag(&self.reading),
             _ => Column::number(&self.reading),
         };
         [first].into_iter().chain(self.second.as_deref().map(Column::number)).collect()
