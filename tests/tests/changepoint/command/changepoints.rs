@@ -1,0 +1,179 @@
+use std::collections::BTreeSet;
+
+use microbayes::changepoint::{Detector, level_prior};
+use microbayes_tests::snapshot_suite::saved;
+use microbayes_tests::{assert_relative, reference_text};
+use serde_json::{Value, json};
+
+use super::support::number;
+use super::{desk_with, log_of};
+use crate::{assert_near, noisy, starts, well_log};
+
+/// Scales and offsets that `f32` can hold too.
+const UNITS: [(f64, f64); 4] = [(1.0, 0.0), (1e-12, 0.0), (-3e9, 0.0), (0.01, 1e4)];
+
+fn rows(report: &Value) -> Vec<u64> {
+    serde_json::from_value(report["changepoints"].clone()).unwrap()
+}
+
+/// What the defaults find, which must not depend on the unit or the float.
+fn in_any_unit(readings: &[f64]) -> Vec<u64> {
+    let mut answers = BTreeSet::new();
+    for (scale, offset) in UNITS {
+        let desk = desk_with(&readings.iter().map(|x| scale * x + offset).collect::<Vec<_>>(), 0);
+        for precision in ["f64", "f32"] {
+            let command = format!("changepoints log.csv --column x --precision {precision}");
+            answers.insert(rows(&desk.json(&command)));
+        }
+    }
+    assert_eq!(answers.len(), 1, "{answers:?}");
+    answers.pop_first().unwrap()
+}
+
+#[test]
+#[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
+fn the_nile_changes_once() {
+    let text = reference_text("sensors/classic/nile.csv");
+    let volume = |line: &str| line.rsplit(',').next().unwrap().parse().unwrap();
+    assert_near(&in_any_unit(&text.lines().skip(1).map(volume).collect::<Vec<_>>()), &[28], 2);
+}
+
+/// The share of `total` that is matched, where each of `found` can match one true change within 5.
+fn matched(truth: &BTreeSet<u64>, found: &BTreeSet<u64>, total: usize) -> f64 {
+    let mut free = found.clone();
+    for &at in truth {
+        let near =
+            free.range(at.saturating_sub(5)..=at + 5).min_by_key(|x| x.abs_diff(at)).copied();
+        near.map(|near| free.remove(&near));
+    }
+    (found.len() - free.len()) as f64 / total as f64
+}
+
+#[test]
+#[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
+fn the_well_log_agrees_with_its_annotators() {
+    // F1 as van den Burg and Williams (2020) define it: row 0 counts as a change in every set.
+    let with_start = |rows: Vec<u64>| rows.into_iter().chain([0]).collect::<BTreeSet<_>>();
+    let all: Value =
+        serde_json::from_str(&reference_text("sensors/tcpd/annotations.json")).unwrap();
+    let marks = all["well_log"].as_object().unwrap().values();
+    let marks: Vec<_> =
+        marks.map(|rows| with_start(serde_json::from_value(rows.clone()).unwrap())).collect();
+    let found = with_start(in_any_unit(&well_log()));
+    let precision = matched(&marks.iter().flatten().copied().collect(), &found, found.len());
+    let recall =
+        marks.iter().map(|one| matched(one, &found, one.len())).sum::<f64>() / marks.len() as f64;
+    let f1 = 2.0 * precision * recall / (precision + recall);
+    println!("F1 {f1:.3}");
+    assert!(f1 >= 0.8, "{f1}");
+}
+
+fn two_steps() -> Vec<f64> {
+    noisy(20, 6000, |index| match index {
+        ..1500 => 0.0,
+        1500..5500 => 9.0,
+        _ => -4.0,
+    })
+}
+
+#[test]
+fn rows_are_the_logs_own_however_many_are_skipped() {
+    let readings = two_steps();
+    let cell = |(row, x): (usize, &f64)| if row % 3 == 1 { String::new() } else { x.to_string() };
+    let cells: Vec<String> = readings.iter().enumerate().map(cell).collect();
+    let report = desk_with(&cells, 0).json("changepoints log.csv --column x");
+    assert_eq!((rows(&report), &report["skipped"]), (vec![1500, 5501], &json!(2000)));
+    let second: Vec<f64> = cells[1500..5501].iter().filter_map(|cell| cell.parse().ok()).collect();
+    assert_relative(
+        number(&report["means"][1]),
+        second.iter().sum::<f64>() / second.len() as f64,
+        1e-12,
+    );
+}
+
+#[test]
+fn a_run_resumed_amid_a_change_ends_as_an_unbroken_one() {
+    let desk = desk_with(&two_steps(), 1502);
+    let flags = "--column x --precision f32 --forget 0.999 --hypotheses 9";
+    let whole = desk.json(&format!("changepoints log.csv {flags} --save whole"));
+    let first = desk.json(&format!("changepoints a.csv {flags} --save part"));
+    assert_eq!((rows(&first), &first["suspected"]["row"]), (vec![], &json!(1500)));
+    assert_eq!(desk.json("changepoints b.csv --resume part --save part"), whole);
+    assert_eq!(desk.read("part"), desk.read("whole"));
+    assert_eq!(desk.json("inspect whole"), whole);
+    desk.refuses("changepoints b.csv --resume part --delay 9", "not made with this --delay");
+    desk.refuses("estimate b.csv --resume part", "change point detector");
+    desk.refuses("merge part whole --save both", "cannot be merged");
+}
+
+#[test]
+fn a_devices_detector_opens_and_carries_on_with_the_same_bits() {
+    let readings: Vec<f32> = two_steps().iter().map(|&x| x as f32).collect();
+    let desk = desk_with(&readings, 2000);
+    let mut device = Detector::<_, 8>::new(level_prior(0.0_f32, 1.0)).unwrap();
+    starts(&mut device, readings[..2000].iter().copied());
+    desk.write("device", saved(&device));
+    assert_eq!(desk.json("inspect device")["run_length"], 500);
+
+    let report = desk.json("changepoints b.csv --column x --resume device --save host");
+    assert_eq!(rows(&report), starts(&mut device, readings[2000..].iter().copied()));
+    assert!(desk.read("host").starts_with(&saved(&device)));
+}
+
+#[test]
+fn a_prior_is_the_segment_that_the_log_starts_in() {
+    let desk = desk_with(&two_steps()[..1600], 1500);
+    desk.json("estimate a.csv --column x --save model");
+    desk.json("changepoints a.csv --column x --save detector");
+    assert!(rows(&desk.json("changepoints b.csv --column x")).is_empty());
+    for prior in ["model", "detector", "detector --precision f32"] {
+        assert_eq!(rows(&desk.json(&format!("changepoints b.csv --prior {prior}"))), [0]);
+        assert!(rows(&desk.json(&format!("changepoints a.csv --prior {prior}"))).is_empty());
+    }
+}
+
+#[test]
+fn logs_without_noise_get_the_plain_answer() {
+    let step = |at: usize| (0..at + 100).map(|row| u8::from(row >= at)).collect::<Vec<_>>();
+    for (readings, expected) in
+        [(step(50), &[50][..]), (step(3000), &[3000]), (step(0), &[]), (vec![7], &[])]
+    {
+        assert_eq!(
+            rows(&desk_with(&readings, 0).json("changepoints log.csv --column x")),
+            expected
+        );
+    }
+    let outcomes =
+        desk_with(&step(200), 0).json("changepoints log.csv --column x --model bernoulli");
+    assert_eq!(rows(&outcomes), [200]);
+}
+
+#[test]
+fn a_level_far_outside_the_prior_is_reported_with_the_flag_that_mends_it() {
+    let level = |index| if index < 1200 { 0.0 } else { 1e5 + 5.0 * f64::from(index >= 1500) };
+    let desk = desk_with(&noisy(21, 1800, level), 0);
+    assert!(desk.texts("changepoints log.csv --column x").1.contains("--worth 1e-10"));
+    assert_near(
+        &rows(&desk.json("changepoints log.csv --column x --worth 1e-10")),
+        &[1200, 1500],
+        1,
+    );
+}
+
+#[test]
+fn the_files_show_the_changes_and_keep_a_users_text_as_text() {
+    let desk = desk_with(&two_steps(), 0);
+    desk.write("log.csv", log_of(two_steps()).replacen("t,x", "t,<x>", 1));
+    desk.json("changepoints log.csv --column 2 --plot plot.svg --predictions rows.csv");
+    let plot = desk.read_text("plot.svg");
+    assert!(plot.contains("&lt;x&gt;") && !plot.contains("<x>") && plot.len() < 300_000);
+
+    let text = desk.read_text("rows.csv");
+    let numbers = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
+    let table: Vec<Vec<f64>> = text.lines().skip(1).map(numbers).collect();
+    let inside = table.iter().filter(|row| (row[5]..=row[6]).contains(&row[2])).count();
+    // Four standard errors of a share of 0.95 in 6,000 rows.
+    assert!((inside as f64 / 6000.0 - 0.95).abs() < 0.0113, "{inside}");
+    assert!(table[1502][7] == 3.0 && table[1502][8] > 0.99);
+    desk.refuses("changepoints log.csv --column 2 --plot log.csv", "log.csv");
+}
