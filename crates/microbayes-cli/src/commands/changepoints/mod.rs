@@ -15,7 +15,7 @@ use self::scan::Scan;
 use self::stored::{MAX_HYPOTHESES, Notes};
 pub(super) use self::stored::{check, inspect};
 use super::Status;
-use super::estimate::models::{Feed, ModelArgs, dispatch_stream};
+use super::estimate::models::{Feed, Files, ModelArgs, dispatch_stream};
 use crate::flags::{EstimatorArgs, Format, LogArgs, Start};
 
 const DETECTOR: &str = "The detector";
@@ -68,9 +68,8 @@ pub(crate) struct Args {
 }
 
 pub(super) fn main(args: &Args) -> Result<Status> {
-    let (mut outputs, save) = args.estimator.outputs(&args.log)?;
-    let plot = outputs.create_if(args.plot.as_deref())?;
-    let predictions = outputs.create_if(args.predictions.as_deref())?;
+    let (plot, predictions) = (args.plot.as_deref(), args.predictions.as_deref());
+    let files = Files::open(&args.estimator, &args.log, plot, predictions)?;
     let (start, precision) = args.estimator.start()?;
     let (started, mut notes) = match &start {
         Start::Fresh => (None, Notes::default()),
@@ -89,7 +88,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     let log = args.log.open(&columns.chosen(model))?;
     notes.columns = Some(columns.named_after(&log));
     let feed = Feed::new(log, args.log.skip_broken);
-    let scan = Scan { args, start, notes, feed, save, plot, predictions };
+    let scan = Scan { args, start, notes, feed, files };
     args.format.print(&dispatch_stream(model, precision, scan)?)?;
     Ok(Status::Done)
 }

@@ -9,9 +9,9 @@ use super::figure::Figure;
 use super::report::Report;
 use super::segments::Segments;
 use super::stored::{self, AnyDetector, Notes, with_forgetting};
-use crate::commands::estimate::models::{Feed, Guess, StreamJob, Streamed, agree};
+use crate::commands::estimate::models::{Feed, Files, Guess, StreamJob, Streamed, agree};
 use crate::flags::{Precision, Start};
-use crate::output::{self, OutputFile, Predictions};
+use crate::output::{self, Predictions};
 use crate::saved::{self, Saved};
 
 const DEFAULT_HYPOTHESES: usize = 16;
@@ -25,9 +25,7 @@ pub(super) struct Scan<'a> {
     pub(super) start: Start,
     pub(super) notes: Notes,
     pub(super) feed: Feed,
-    pub(super) save: Option<OutputFile>,
-    pub(super) plot: Option<OutputFile>,
-    pub(super) predictions: Option<OutputFile>,
+    pub(super) files: Files,
 }
 
 impl Scan<'_> {
@@ -95,11 +93,11 @@ impl StreamJob for Scan<'_> {
 
     fn run<F: Streamed>(mut self) -> Result<Report> {
         let mut detector = self.detector::<F>()?;
-        let Self { mut notes, mut feed, .. } = self;
-        let mut figure = self.plot.map(Figure::<F>::new);
+        let Self { mut notes, mut feed, files, .. } = self;
+        let mut figure = files.plot.map(Figure::<F>::new);
         let more = ["run_length", "change_probability"];
         let open = |file| Predictions::new(file, Precision::of_bits(F::Real::BITS), &more);
-        let mut predictions = self.predictions.map(open).transpose()?;
+        let mut predictions = files.predictions.map(open).transpose()?;
         let is_watched = figure.is_some() || predictions.is_some();
         let (earlier_rows, earlier_count) =
             (notes.rows.saturating_add(notes.skipped), detector.count());
@@ -144,7 +142,7 @@ impl StreamJob for Scan<'_> {
                 &notes.segments.starts,
             )?;
         }
-        if let Some(save) = self.save {
+        if let Some(save) = files.save {
             saved::save(save, &saved::bytes_of(&detector)?, &notes)?;
         }
         let report = Report::of(&detector, notes);

@@ -8,11 +8,11 @@ use microbayes_io::Row;
 use super::Args;
 use super::figure::Figure;
 use super::labels::Labels;
-use super::models::{Feed, Floats, StreamJob, Streamed, agree};
+use super::models::{Feed, Files, Floats, StreamJob, Streamed, agree};
 use super::report::Report;
 use super::stored::{self, Notes};
 use crate::flags::{Precision, Start};
-use crate::output::{OutputFile, Predictions};
+use crate::output::Predictions;
 use crate::saved;
 
 /// All that a run needs, before its model's type is known.
@@ -21,9 +21,7 @@ pub(super) struct Fit<'a> {
     pub(super) start: Start,
     pub(super) notes: Notes,
     pub(super) feed: Feed,
-    pub(super) save: Option<OutputFile>,
-    pub(super) plot: Option<OutputFile>,
-    pub(super) predictions: Option<OutputFile>,
+    pub(super) files: Files,
 }
 
 impl Fit<'_> {
@@ -76,10 +74,10 @@ impl StreamJob for Fit<'_> {
 
     fn run<F: Streamed>(mut self) -> Result<Report> {
         let mut model = self.model::<F>()?;
-        let Self { mut notes, mut feed, .. } = self;
+        let Self { mut notes, mut feed, files, .. } = self;
         let has_labels = F::MODEL == snapshot::Model::Categorical;
         let precision = Precision::of_bits(F::Real::BITS);
-        let mut figure = self.plot.map(Figure::<F>::new);
+        let mut figure = files.plot.map(Figure::<F>::new);
         let open = |file| {
             if has_labels {
                 Predictions::with_columns(file, precision, &["reading", "probability"])
@@ -87,7 +85,7 @@ impl StreamJob for Fit<'_> {
                 Predictions::new(file, precision, &[])
             }
         };
-        let mut predictions = self.predictions.map(open).transpose()?;
+        let mut predictions = files.predictions.map(open).transpose()?;
         let (file, column) = (feed.log.file().to_owned(), feed.log.name(0));
         let position = feed.log.position(0);
 
@@ -121,7 +119,7 @@ impl StreamJob for Fit<'_> {
         }
         notes.skipped = notes.skipped.saturating_add(skipped);
         notes.labels.sort(&mut model)?;
-        if let Some(save) = self.save {
+        if let Some(save) = files.save {
             saved::save(save, &saved::bytes_of(&model)?, &notes)?;
         }
         Ok(Report::of(&model, &notes))

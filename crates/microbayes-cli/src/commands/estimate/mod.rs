@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use microbayes::snapshot::Model;
 
 use self::fit::Fit;
-use self::models::{Feed, ModelArgs, dispatch_stream};
+use self::models::{Feed, Files, ModelArgs, dispatch_stream};
 pub(super) use self::stored::{
     Notes, estimates, inspect, merge, posterior_as_rust, state_and_noise,
 };
@@ -52,9 +52,8 @@ pub(crate) struct Args {
 }
 
 pub(super) fn main(args: &Args) -> Result<Status> {
-    let (mut outputs, save) = args.estimator.outputs(&args.log)?;
-    let plot = outputs.create_if(args.plot.as_deref())?;
-    let predictions = outputs.create_if(args.predictions.as_deref())?;
+    let (plot, predictions) = (args.plot.as_deref(), args.predictions.as_deref());
+    let files = Files::open(&args.estimator, &args.log, plot, predictions)?;
     let (start, precision) = args.estimator.start()?;
     let saved = match &start {
         Start::Fresh => None,
@@ -72,7 +71,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     let log = args.log.open(&columns.chosen(model))?;
     notes.columns = Some(columns.named_after(&log));
     let feed = Feed::new(log, args.log.skip_broken);
-    let fit = Fit { args, start, notes, feed, save, plot, predictions };
+    let fit = Fit { args, start, notes, feed, files };
     dispatch_stream(model, precision, fit)?.print(args.format)?;
     Ok(Status::Done)
 }
