@@ -64,6 +64,10 @@ enum Task {
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Renew the C library's committed header
+    CHeader,
+    /// Run the C example and tests on the host and two boards, and measure the library's costs
+    CCheck,
     /// Run the Embassy example under QEMU, and show its log
     Embassy {
         /// Also cut its power at every byte of a save
@@ -146,6 +150,8 @@ fn run(task: Task) -> Result<()> {
             print(json, &rows, || Ok(rows.iter().map(bench_line).collect()))
         }
         Task::CLibrary { target, out } => runner::c_library::build(&target, &out),
+        Task::CHeader => runner::c_library::write_header(),
+        Task::CCheck => runner::c_library::check(),
         Task::Embassy { cut_power } => {
             println!("{}", embassy::Life::of(&embassy::build()?, &[])?.log.join("\n"));
             if cut_power {

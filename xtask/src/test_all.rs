@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
 use runner::process::{self, cargo};
-use runner::{BOARDS, Board, Sources, costs, embassy, firmware, no_panic, root, setup};
+use runner::{BOARDS, Board, Sources, c_library, costs, embassy, firmware, no_panic, root, setup};
 
 type Check = (&'static str, fn() -> Result<()>);
 
@@ -21,6 +21,7 @@ const CHECKS: &[Check] = &[
     ("cross-check", same_bits),
     ("no-panic link", || no_panic::check(&no_panic::BOARDS, &Sources::all("probes")?)),
     ("cost gate", cost_gate),
+    ("C library", c_library::check),
     ("Embassy example", || embassy::check().map(|cuts| eprintln!("{cuts} power cuts"))),
     ("tests on the boards", || {
         // The whole workspace again, so that cargo reuses the build of the other tests.
@@ -67,6 +68,7 @@ fn lints() -> Result<()> {
             process::run(&mut firmware::cargo_for(board, &words)?)?;
         }
     }
+    c_library::lint()?;
     process::run(&mut embassy::cargo(&format!("clippy --release {deny}"))?)
 }
 
