@@ -25,7 +25,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
         Model::Regression => regress::inspect(&saved, args.format),
         model if is_conjugate(model) => estimate::inspect(&saved, args.format),
         Model::ChangePoints => changepoints::inspect(&saved, args.format),
-        Model::Mixture | Model::OnlineMixture => mixture::inspect(&saved, args.format),
+        Model::Mixture => mixture::inspect(&saved, args.format),
         _ => args.format.print(&Outline::of(&saved)?),
     }?;
     Ok(Status::Done)

@@ -60,7 +60,6 @@ models! {
     53 Summary "a summary of draws",
     54 Trace "a trace of draws",
     64 Mixture "a mixture",
-    65 OnlineMixture "an online mixture",
     127 Notes "notes",
 }
 
