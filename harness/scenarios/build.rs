@@ -32,7 +32,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn files(folder: &str) -> Result<Vec<PathBuf>, Box<dyn Error>> {
     if let Some(chosen) = env::var_os("MICROBAYES_FILES").filter(|_| folder != "shared") {
-        return Ok(env::split_paths(&chosen).collect());
+        return Ok(env::split_paths(&chosen).filter(|file| file.file_name().is_some()).collect());
     }
     let mut files = Vec::new();
     for entry in fs::read_dir(Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("src").join(folder))?

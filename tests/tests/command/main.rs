@@ -7,5 +7,6 @@ mod frame;
 mod mixture;
 mod regress;
 mod snapshots;
+mod stored;
 mod support;
 mod tracking;
