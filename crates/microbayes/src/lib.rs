@@ -1,4 +1,20 @@
-//! Bayesian inference for firmware.
+//! Bayesian inference for firmware: estimates with honest error bars, in fixed memory and bounded
+//! time, with the same bits on every chip. Nothing here allocates or panics, and a refused input
+//! changes nothing.
+//!
+//! | To learn | Use |
+//! |---|---|
+//! | how a reading depends on features | [`regression`], with [`basis`] |
+//! | a level, a spread, a fault rate or an event rate | [`conjugate`] |
+//! | whether one of those has changed | [`changepoint`] |
+//! | the parameters of any other model | [`mcmc`] and [`map`] |
+//! | whether a reading is unlike those of a healthy machine | [`mixture`] |
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `snapshot`, on by default | saving to and restoring from bytes |
+//! | `serde` | the same fields in any serde format |
+//! | `defmt` | `defmt::Format` for errors and results |
 #![no_std]
 
 pub mod basis;
