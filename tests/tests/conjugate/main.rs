@@ -6,6 +6,7 @@ mod comparison;
 mod distributions;
 mod failures;
 mod nist;
+mod shortcuts;
 mod snapshots;
 mod suite;
 mod support;

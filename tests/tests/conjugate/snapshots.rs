@@ -50,7 +50,7 @@ fn normal_mean() {
         NormalMeanPrior::new(99.0, 5.0, 1.0),
         None,
         |step| f64::from(level(step)),
-        (125, 0xd4c1_09e6),
+        (125, 0x8e7d_9774),
     );
 }
 

@@ -97,6 +97,7 @@ pub(super) fn half_step<T: Real>(mut a: T) -> (T, T) {
         let u = T::ONE / a;
         return (u * polynomial!(u * u; -1. / 8., 1. / 192., -1. / 640.), u);
     }
+    core::hint::cold_path();
     // Γ(a + 1) = aΓ(a) moves a up to the series.
     let (mut above, mut below) = (T::ONE, T::ONE);
     for _ in 0..10 {
@@ -112,8 +113,11 @@ pub(super) fn half_step<T: Real>(mut a: T) -> (T, T) {
     let series = if T::BITS == 32 {
         polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336.)
     } else {
-        polynomial!(s; -1. / 8., 1. / 192., -1. / 640., 17. / 14_336., -31. / 18_432.,
-            691. / 180_224., -5461. / 425_984., 929_569. / 15_728_640.)
+        // Two halves, which a processor can work on at once.
+        let square = s * s;
+        polynomial!(square; -1. / 8., -1. / 640., -31. / 18_432., -5461. / 425_984.)
+            + s * polynomial!(square; 1. / 192., 17. / 14_336., 691. / 180_224.,
+                929_569. / 15_728_640.)
     };
     (u * series, (above / below).squared() * u)
 }

@@ -23,24 +23,24 @@ fn artanh_rest<T: Real>(s: T) -> T {
 }
 
 /// An `f64` mantissa is rounded to one of this many points, from [`FIRST_POINT`] to twice that.
-const POINTS: u64 = 64;
+const POINTS: u64 = 128;
 const POINT_SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - POINTS.trailing_zeros();
 const FIRST_POINT: f64 = 0.75;
 
-/// 1/c and ln c at each point c.
-static POINT_TABLE: [[f64; 2]; POINTS as usize] = {
-    let mut table = [[0.0; 2]; POINTS as usize];
+/// ½ ln c at each point c.
+static POINT_TABLE: [f64; POINTS as usize] = {
+    let mut table = [0.0; POINTS as usize];
     let mut index = 0;
     while index < POINTS {
         let point = f64::from_bits(FIRST_POINT.to_bits() + (index << POINT_SHIFT));
-        // ln c = 2 artanh r = 2(r + r³/3 + r⁵/5 + ...).
+        // ½ ln c = artanh r = r + r³/3 + r⁵/5 + ...
         let r = (point - 1.0) / (point + 1.0);
         let (mut rest, mut power) = (0.0, 31.0);
         while power > 1.0 {
             rest = (rest + 1.0 / power) * r * r;
             power -= 2.0;
         }
-        table[index as usize] = [1.0 / point, 2.0 * (r + r * rest)];
+        table[index as usize] = r + r * rest;
         index += 1;
     }
     table
@@ -54,6 +54,13 @@ pub fn quick_ln<T: Real>(x: T) -> T {
     if bits.wrapping_sub(least) >= T::INFINITY.to_bits() - least {
         return rare_ln(x);
     }
+    T::TWO * half_ln(x)
+}
+
+/// Half of [`quick_ln`], for an x that is known to be positive, finite and not subnormal.
+#[inline(always)]
+pub(super) fn half_ln<T: Real>(x: T) -> T {
+    let (bits, least) = (x.to_bits(), T::MIN_POSITIVE.to_bits());
     // x = 2ᵏm, with m from `start` to twice that.
     let start = if T::BITS == 32 {
         T::of(FRAC_1_SQRT_2).to_bits()
@@ -63,21 +70,19 @@ pub fn quick_ln<T: Real>(x: T) -> T {
     let above = bits.wrapping_sub(start);
     let k = above.cast_signed() >> least.trailing_zeros();
     let m = T::from_bits(start + (above & (least - 1)));
-    let whole = T::from_i32(k as i32) * T::of(LN_2);
+    let whole = T::from_i32(k as i32) * T::of(0.5 * LN_2);
     if T::BITS == 32 {
         let r = (m - T::ONE) / (m + T::ONE);
-        let (twice, s) = (r + r, r * r);
-        return (whole + twice) + twice * s * artanh_rest(s);
+        let s = r * r;
+        return (whole + r) + r * s * artanh_rest(s);
     }
-    // An `f64` would need a long series, so it goes through the nearest point: m = c(1 + r).
+    // An `f64` would need a long series, so it goes through the nearest point.
     let index = (above >> POINT_SHIFT) % POINTS;
     let point = T::from_bits(FIRST_POINT.to_bits() + (index << POINT_SHIFT));
-    let [inverse, ln_point] = POINT_TABLE.get(index as usize).copied().unwrap_or_default();
-    let r = (m - point) * T::of(inverse);
+    let at_point = POINT_TABLE.get(index as usize).copied().unwrap_or_default();
+    let r = (m - point) / (m + point);
     let s = r * r;
-    let near = polynomial!(r; -1. / 2., 1. / 3.) * s;
-    let far = polynomial!(r; -1. / 4., 1. / 5.) + polynomial!(r; -1. / 6., 1. / 7.) * s;
-    (whole + T::of(ln_point) + r) + (near + far * (s * s))
+    (whole + T::of(at_point) + r) + r * s * polynomial!(s; 1. / 3., 1. / 5.)
 }
 
 #[cold]
@@ -89,21 +94,24 @@ fn rare_ln<T: Real>(x: T) -> T {
 /// ln(1 + a / b) for a ≥ 0 and b > 0, inlined and to a few ε. Their sum must not overflow.
 #[inline(always)]
 pub fn ln_1p_quotient<T: Real>(a: T, b: T) -> T {
-    if !(a < T::of(1. / 16.) * b) {
+    if !(a < T::of(if T::BITS == 32 { 1. / 16. } else { 1. / 24. }) * b) {
         let (quotient, sum) = (a / b, a + b);
         return if quotient <= T::MAX {
-            quick_ln(T::ONE + quotient)
+            // What rounding 1 + q drops is put back, where the series stops early.
+            let rounded = T::ONE + quotient;
+            let ln = quick_ln(rounded);
+            if T::BITS == 32 { ln } else { ln + (quotient - (rounded - T::ONE)) / rounded }
         } else {
             rare_ln(sum) - rare_ln(b)
         };
     }
-    // ln(1 + q) = 2 artanh r, with r = q / (2 + q) below 1/33.
+    // ln(1 + q) = 2 artanh r, with r = q / (2 + q). For `f64`, a least-squares fit saves a term.
     let twice = a / (b + T::HALF * a);
     let s = twice * twice;
     let rest = if T::BITS == 32 {
         polynomial!(s; 1. / 12., 1. / 80.)
     } else {
-        polynomial!(s; 1. / 12., 1. / 80., 1. / 448., 1. / 2304.)
+        polynomial!(s; 0.083_333_333_333_709_89, 0.012_499_998_643_945_713, 0.002_233_538_019_064_247_8)
     };
     twice + twice * s * rest
 }
@@ -113,7 +121,7 @@ pub fn ln_1p_quotient<T: Real>(a: T, b: T) -> T {
 pub fn ln_quotient<T: Real>(a: T, b: T) -> T {
     let quotient = a / b;
     if quotient >= T::MIN_POSITIVE && quotient <= T::MAX {
-        quick_ln(quotient)
+        T::TWO * half_ln(quotient)
     } else {
         rare_ln(a) - rare_ln(b)
     }
@@ -129,7 +137,7 @@ pub fn ln_product<T: Real, const N: usize>(factors: [T; N]) -> T {
         least = least.lesser(product);
     }
     if least >= T::MIN_POSITIVE && product <= T::MAX {
-        return quick_ln(product);
+        return T::TWO * half_ln(product);
     }
     factors.into_iter().fold(T::ZERO, |sum, factor| sum + rare_ln(factor))
 }

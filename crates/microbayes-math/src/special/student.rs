@@ -1,6 +1,7 @@
 //! Student's t distribution, at location 0 and scale 1. Infinite degrees of freedom are allowed.
 
 use super::gamma::half_step;
+use super::logarithm::half_ln;
 use super::{BetaIntegral, LN_SQRT_TAU, Tails, normal_cdf, normal_quantile};
 use super::{ln_1p_quotient, ln_gamma_half_step, quick_ln};
 use crate::Real;
@@ -24,11 +25,13 @@ pub fn student_ln_density<T: Real>(deviation: T, scale: T, dof: T) -> T {
 #[inline(always)]
 pub fn student_ln_density_by_squares<T: Real>(square: T, spread: T, dof: T) -> Option<T> {
     let (series, divisor) = half_step(T::HALF * dof);
-    let volume = T::PI * spread * divisor;
+    let volume = spread * (T::PI * divisor);
     let least = T::MIN_POSITIVE / T::EPSILON;
-    (spread.lesser(volume) >= least && square + spread + volume <= T::MAX).then(|| {
-        series - T::HALF * (quick_ln(volume) + (dof + T::ONE) * ln_1p_quotient(square, spread))
-    })
+    if !(spread.lesser(volume) >= least && square + spread + volume <= T::MAX) {
+        return None;
+    }
+    let ln_peak = series - half_ln(volume);
+    Some(ln_peak - (T::HALF * dof + T::HALF) * ln_1p_quotient(square, spread))
 }
 
 #[inline(never)]

@@ -6,8 +6,8 @@ use super::scatter::{Pooled, checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::entries::{at, entry, symmetric};
 use crate::distribution::{
-    Density, Factor, InverseWishart, MeanAndCovariance, MultivariateNormal, MultivariateT,
-    NormalInverseWishart, check, total,
+    Density, Eliminated, Factor, InverseWishart, MeanAndCovariance, MultivariateNormal,
+    MultivariateT, NormalInverseWishart, check, total,
 };
 use crate::{Error, Real, Result, Size, Supported};
 
@@ -99,6 +99,32 @@ where
 
     #[inline(always)]
     fn ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
+        if !Eliminated::<T>::serves(D) {
+            return self.checked_ln_density(state, reading);
+        }
+        if self.is_proper() {
+            let pooled = state.pooled_unchecked(self.mean, self.mean_readings, reading);
+            if let Some(ln_density) = MultivariateT::quick_ln_density(
+                pooled.mean,
+                #[inline(always)]
+                |i, j| self.squares(state, &pooled, i, j),
+                pooled.weight / (pooled.weight + T::ONE),
+                self.covariance_readings + state.weight(),
+            ) {
+                return Ok(ln_density);
+            }
+        }
+        self.rare_ln_density(state, reading)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn rare_ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
+        self.checked_ln_density(state, reading)
+    }
+
+    #[inline(always)]
+    fn checked_ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
         Ok(self.predictive_from(state, checked(reading)?)?.ln_density([T::ZERO; D]))
     }
 

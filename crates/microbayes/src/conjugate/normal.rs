@@ -91,11 +91,14 @@ impl<T: Real> NormalPrior<T> {
 
     #[inline(always)]
     fn ln_density(&self, state: &Scatter<T, 1>, reading: T) -> Result<T> {
-        // Under a proper prior, whatever could be wrong shows in the squares.
-        if self.is_proper() {
-            let pooled = state.pooled([self.mean], self.mean_readings, [reading])?;
-            let spread = (self.squares() + added_squares(state, &pooled))
-                * (T::ONE + T::ONE / pooled.weight);
+        // With a guess at the level, whatever could be wrong shows in the squares.
+        if self.mean_readings > T::ZERO {
+            let pooled = state.pooled_unchecked([self.mean], self.mean_readings, [reading]);
+            // `added_squares`, from a product that the pooled mean has formed already.
+            let [gap] = pooled.gap;
+            let between = (pooled.prior_share * gap) * (state.weight() * gap);
+            let spread =
+                (self.squares() + state.square(0, 0) + between) * (T::ONE + T::ONE / pooled.weight);
             let (square, dof) = (pooled.mean[0].squared(), self.sd_readings + state.weight());
             if let Some(ln_density) = student_ln_density_by_squares(square, spread, dof) {
                 return Ok(ln_density);
@@ -104,6 +107,7 @@ impl<T: Real> NormalPrior<T> {
         self.checked_ln_density(state, reading)
     }
 
+    #[cold]
     #[inline(never)]
     fn checked_ln_density(&self, state: &Scatter<T, 1>, reading: T) -> Result<T> {
         let [reading] = checked([reading])?;

@@ -5,7 +5,7 @@
 //! float, which carries it to about 2⁴⁸ readings.
 
 use microbayes_math::Compensated;
-use microbayes_math::packed::{Array, Triangle, triangle_len};
+use microbayes_math::packed::{Array, Triangle, dot, triangle_len};
 
 use super::sums::{each_sum, merged};
 use super::{Fade, Statistics};
@@ -42,6 +42,8 @@ pub(super) struct Pooled<T, const D: usize> {
     pub(super) gap_weight: T,
     /// The readings' share of `weight`.
     pub(super) share: T,
+    /// The prior's.
+    pub(super) prior_share: T,
 }
 
 impl<T: Real, const D: usize> Scatter<T, D>
@@ -78,8 +80,15 @@ where
     /// Adds one reading to a weight of 1 or more, unless it is not finite or too large.
     #[inline(always)]
     pub(super) fn add_light(&mut self, reading: [T; D]) -> bool {
-        let (step, squares) = self.after(self.deviation(reading), T::ONE);
-        if !is_finite::<T, D>(&squares[0]) {
+        let deviation = self.deviation(reading);
+        // A bound that is known beforehand lets many sums be updated in place.
+        if D > 1
+            && !(trace::<T, D>(&self.squares[0]) + dot(&deviation, &deviation) < T::HALF * T::MAX)
+        {
+            return false;
+        }
+        let (step, squares) = self.after(deviation, T::ONE);
+        if D == 1 && !is_finite::<T, D>(&squares[0]) {
             return false;
         }
         self.weight.add(T::ONE);
@@ -101,10 +110,11 @@ where
     fn after(&self, deviation: [T; D], weight: T) -> ([T; D], [Triangle<T, D>; 2]) {
         let mut total = self.weight;
         total.add(weight);
-        // One entry needs only one division.
-        let gain = weight / total.high;
+        // Dividing a lone entry saves a chip an instruction. A host would wait for the quotient
+        // before it could start on the next reading, while it can find the gain ahead of time.
+        let (divides, gain) = (D == 1 && T::BITS == 32, weight / total.high);
         let step = deviation
-            .map(|entry| if D == 1 { entry / (total.high / weight) } else { entry * gain });
+            .map(|entry| if divides { entry / (total.high / weight) } else { entry * gain });
         let mut squares = self.squares;
         add_outer(&mut squares, step.map(|entry| entry * self.weight()), deviation);
         (step, squares)
@@ -151,10 +161,21 @@ where
         prior_weight: T,
         origin: [T; D],
     ) -> Result<Pooled<T, D>> {
-        let weight = prior_weight + self.weight();
-        if !(weight >= T::MIN_POSITIVE) {
+        if !(prior_weight + self.weight() >= T::MIN_POSITIVE) {
             return Err(Error::NotKnownYet { what: "the mean" });
         }
+        Ok(self.pooled_unchecked(prior_mean, prior_weight, origin))
+    }
+
+    /// [`pooled`](Self::pooled), for a prior weight above zero.
+    #[inline(always)]
+    pub(super) fn pooled_unchecked(
+        &self,
+        prior_mean: [T; D],
+        prior_weight: T,
+        origin: [T; D],
+    ) -> Pooled<T, D> {
+        let weight = prior_weight + self.weight();
         let per_weight = T::ONE / weight;
         let (share, prior_share) = (self.weight() * per_weight, prior_weight * per_weight);
         let (anchor, gap) = self.anchor(prior_mean, origin);
@@ -165,7 +186,7 @@ where
         } else {
             self.beside_mean(gap.map(|entry| prior_share * entry), origin)
         };
-        Ok(Pooled { mean, weight, gap, gap_weight: prior_weight * share, share })
+        Pooled { mean, weight, gap, gap_weight: prior_weight * share, share, prior_share }
     }
 
     /// Forgets so that the posterior's precision fades to the prior's and its mean stays put.
@@ -268,10 +289,15 @@ fn is_finite<T: Real, const D: usize>(squares: &Triangle<T, D>) -> bool
 where
     Size<D>: Supported,
 {
-    (0..D)
-        .map(|i| at(squares.as_ref(), triangle_len(i) + i))
-        .reduce(T::add)
-        .is_some_and(|sum| sum.to_bits() < T::INFINITY.to_bits())
+    trace::<T, D>(squares).to_bits() < T::INFINITY.to_bits()
+}
+
+#[inline(always)]
+fn trace<T: Real, const D: usize>(squares: &Triangle<T, D>) -> T
+where
+    Size<D>: Supported,
+{
+    (0..D).map(|i| at(squares.as_ref(), triangle_len(i) + i)).reduce(T::add).unwrap_or(T::ZERO)
 }
 
 /// Implements `Likelihood` for a family whose state is a [`Scatter`], of scalars or of vectors.

@@ -41,7 +41,7 @@ pub use binomial::{BetaBinomial, Binomial};
 pub use categorical::Categorical;
 pub use dirichlet::Dirichlet;
 pub use exponential::{Exponential, Lomax};
-pub(crate) use factor::Factor;
+pub(crate) use factor::{Eliminated, Factor};
 pub use gamma::Gamma;
 pub use interval::Interval;
 pub(crate) use interval::{central_tails, quantile_tails};

@@ -2,12 +2,15 @@
 
 use core::array;
 
-use microbayes_math::special::{LN_SQRT_TAU, ln_1p_quotient, ln_product, student_ln_peak};
+use microbayes_math::special::{
+    LN_SQRT_TAU, ln_1p_quotient, ln_product, quick_ln, student_ln_peak,
+};
 use microbayes_math::variate;
 use nalgebra::{SMatrix, SVector};
 use rand_core::Rng;
 
 use super::entries::{at, build, matrix, vector};
+use super::factor::Eliminated;
 use super::{Density, Draw, Factor, Moments, Normal, StudentT, check, within_range};
 use crate::{Real, Result};
 
@@ -155,6 +158,42 @@ impl<T: Real, const D: usize> MultivariateT<T, D> {
     pub fn squared_distance(&self, value: [T; D]) -> T {
         self.shape.squared_distance(value) * self.sharpness
     }
+
+    /// The log density at `deviation` from the centre, for the scale matrix `spread` / (`share` ×
+    /// `dof`) with a share up to 1. It is quicker than factoring, but may decline.
+    #[inline(always)]
+    pub(crate) fn quick_ln_density(
+        deviation: [T; D],
+        spread: impl Fn(usize, usize) -> T,
+        share: T,
+        dof: T,
+    ) -> Option<T> {
+        let Eliminated { distance: [distance, scale], determinant: [determinant, excess] } =
+            Eliminated::new(spread, deviation)?;
+        let reach = T::of(Eliminated::<T>::REACH);
+        if !(share * dof * reach > T::ONE && dof < reach) {
+            return None;
+        }
+        let steps = (0..D).fold(T::ONE, |all, i| all * (share * (dof + Self::gamma_step(i))));
+        let ln_tail = ln_1p_quotient(distance * share, scale);
+        let ln_volume = quick_ln(determinant * (T::ONE / (excess * steps)));
+        Some(Self::ln_density_from(-ln_volume, ln_tail, dof))
+    }
+
+    /// Γ((ν + D)/2) / Γ(ν/2) is a product of D/2 whole steps, after a half step if D is odd. Each
+    /// whole step joins two of the precisions, as ν plus this, so that one logarithm serves all.
+    #[inline(always)]
+    fn gamma_step(row: usize) -> T {
+        T::from_u32(row.saturating_sub((row + D) % 2) as u32)
+    }
+
+    /// The log density from the logarithms of that product and of 1 + squared distance / ν.
+    #[inline(always)]
+    fn ln_density_from(ln_precision: T, ln_tail: T, dof: T) -> T {
+        let half_step = if D % 2 == 1 { student_ln_peak(T::ONE, dof) } else { T::ZERO };
+        let constant = half_step - T::from_u32((D - D % 2) as u32) * T::of(LN_SQRT_TAU);
+        constant + T::HALF * ln_precision - T::HALF * (dof + T::from_u32(D as u32)) * ln_tail
+    }
 }
 
 impl<T: Real, const D: usize> Density<T> for MultivariateT<T, D> {
@@ -162,19 +201,12 @@ impl<T: Real, const D: usize> Density<T> for MultivariateT<T, D> {
 
     #[inline(always)]
     fn ln_density(&self, value: [T; D]) -> T {
-        // Γ((ν + D)/2) / Γ(ν/2) is a product of D/2 whole steps, after a half step if D is odd.
-        // Each whole step joins two of the precisions, so that one logarithm serves them all.
-        let (odd, per_dof) = (D % 2, T::ONE / self.dof);
-        let precisions = self.shape.covariance.precisions;
+        let (precisions, per_dof) = (self.shape.covariance.precisions, T::ONE / self.dof);
         let factors = build(|i| {
-            let step = T::from_u32(i.saturating_sub((i + odd) % 2) as u32);
-            at(&precisions, i) * (self.sharpness * (T::ONE + step * per_dof))
+            at(&precisions, i) * (self.sharpness * (T::ONE + Self::gamma_step(i) * per_dof))
         });
-        let half_step = if odd == 1 { student_ln_peak(T::ONE, self.dof) } else { T::ZERO };
-        let decay = (self.dof + T::from_u32(D as u32))
-            * ln_1p_quotient(self.squared_distance(value), self.dof);
-        T::HALF * (ln_product::<T, D>(factors) - decay) + half_step
-            - T::from_u32((D - odd) as u32) * T::of(LN_SQRT_TAU)
+        let ln_tail = ln_1p_quotient(self.squared_distance(value), self.dof);
+        Self::ln_density_from(ln_product::<T, D>(factors), ln_tail, self.dof)
     }
 }
 
