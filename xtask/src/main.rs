@@ -182,7 +182,9 @@ fn run(task: Task) -> Result<()> {
 fn bench_line(row: &bench::Row) -> String {
     let bench::Row { workload, unit, peer, ratio, .. } = row;
     let [ours, theirs] = [row.ours, row.peer_value].map(|value| significant(value, 3));
-    format!("{workload:28}{ours:>10} {unit:6}{ratio:>7.1} times {peer} ({theirs})\n")
+    let flash = row.flash_bytes.map(|[ours, theirs]| format!("; flash {ours} against {theirs}"));
+    let flash = flash.unwrap_or_default();
+    format!("{workload:32}{ours:>10} {unit:13}{ratio:>6.2} times {peer} ({theirs}){flash}\n")
 }
 
 fn print(

@@ -3,9 +3,9 @@
 use microbayes::nalgebra::SVector;
 use microbayes::prelude::*;
 use microbayes::regression::{Noise, Prior, Regression, State};
-use microbayes::{Pcg32, Size, Supported};
-use microbayes_math::variate;
+use microbayes::{Size, Supported};
 
+use crate::shared::readings::readings;
 use crate::{Meter, Operation, Outcome};
 
 /// Measures each operation.
@@ -42,17 +42,6 @@ where
 {
     let prior = Prior::diagonal([0.0; D], [10.0; D], Noise::learned(0.1, 1.0));
     Ok((Regression::with_forgetting(prior, forgetting)?, [0.0; D]))
-}
-
-/// Readings of a 1 and of features within 1 of `offset`.
-fn readings<const D: usize>(offset: f32) -> impl FnMut(u32) -> ([f32; D], f32) {
-    let mut rng = Pcg32::new(1, 1);
-    move |_| {
-        let mut swing = || 2.0 * variate::uniform::<f32, _>(&mut rng) - 1.0;
-        let mut x: [f32; D] = core::array::from_fn(|_| offset + swing());
-        x[0] = 1.0;
-        (x, 2.0 + x[1] - offset + 0.2 * swing())
-    }
 }
 
 fn operation<const D: usize>(name: &'static str, warm_up: u32, runs: u32) -> Operation

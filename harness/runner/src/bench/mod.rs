@@ -1,5 +1,7 @@
 //! Runs the benchmarks of `harness/peers`, which time microbayes beside other libraries.
 
+mod chip;
+
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
@@ -25,12 +27,15 @@ pub struct Row {
     pub peer_value: f64,
     /// How many times better ours is: above 1 is ahead.
     pub ratio: f64,
+    /// On a board, our flash and that peer's, in bytes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flash_bytes: Option<[u64; 2]>,
 }
 
 /// Runs the workloads whose names contain `filter`. Only their topics are built.
 pub fn run(filter: &str) -> Result<Vec<Row>> {
     let topics = topics()?;
-    let mut rows = Vec::new();
+    let mut rows = chip::run(filter)?;
     for (package, workloads) in &topics {
         let wanted: Vec<_> = workloads.iter().filter(|name| name.contains(filter)).collect();
         if wanted.is_empty() {
@@ -43,7 +48,8 @@ pub fn run(filter: &str) -> Result<Vec<Row>> {
             bail!("{package} lists the workload {name}, but did not run it");
         }
     }
-    let all: Vec<&str> = topics.iter().flat_map(|topic| &topic.1).map(String::as_str).collect();
+    let all: Vec<_> =
+        chip::workloads().chain(topics.into_iter().flat_map(|topic| topic.1)).collect();
     ensure!(!rows.is_empty(), "no workload matches `{filter}`. There are: {}", all.join(", "));
     Ok(rows)
 }
