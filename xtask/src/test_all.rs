@@ -1,9 +1,9 @@
-//! Every check, the quickest first.
+//! Every check, the quickest first. One that fails does not hide the others.
 
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
 use runner::process::{self, cargo};
@@ -12,7 +12,6 @@ use runner::{BOARDS, Board, Sources, c_library, costs, embassy, firmware, no_pan
 type Check = (&'static str, fn() -> Result<()>);
 
 const CHECKS: &[Check] = &[
-    ("set-up", || setup::linters().and_then(|()| setup::boards(&BOARDS))),
     ("rustfmt", formatting),
     ("clippy", lints),
     ("each feature of the no_std crates", features),
@@ -31,10 +30,17 @@ const CHECKS: &[Check] = &[
 
 pub(crate) fn run() -> Result<()> {
     let start = Instant::now();
+    setup::linters()?;
+    setup::boards(&BOARDS)?;
+    let mut failed = Vec::new();
     for (name, check) in CHECKS {
         eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
-        check().with_context(|| format!("{name} failed"))?;
+        if let Err(error) = check() {
+            eprintln!("error: {error:#}");
+            failed.push(*name);
+        }
     }
+    ensure!(failed.is_empty(), "these checks failed: {}", failed.join("; "));
     if std::env::var_os("MICROBAYES_REFERENCE_DATA").is_none() {
         println!("Tests on public data were skipped: MICROBAYES_REFERENCE_DATA is not set.");
     }

@@ -13,10 +13,10 @@ use crate::support::Desk;
 fn assert_shows(now: &Value, then: &Value) {
     match then {
         Value::Object(fields) => {
-            fields.iter().for_each(|(key, then)| assert_shows(&now[key], then))
+            fields.iter().for_each(|(key, then)| assert_shows(&now[key], then));
         }
         Value::Array(items) => {
-            items.iter().enumerate().for_each(|(i, then)| assert_shows(&now[i], then))
+            items.iter().enumerate().for_each(|(i, then)| assert_shows(&now[i], then));
         }
         Value::Number(then) => assert_relative(now.as_f64().unwrap(), then.as_f64().unwrap(), 1e-5),
         _ => (),
