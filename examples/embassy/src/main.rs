@@ -43,7 +43,10 @@ async fn calibrate() {
     while let Some(reading) = board::READINGS.receive().await {
         match estimators.observe(&reading) {
             Ok(Some(change)) => {
-                warn!("the sensor changed at reading {}", u64::from(estimators.next) - change.delay)
+                warn!(
+                    "the sensor changed at reading {}",
+                    u64::from(estimators.next) - change.delay
+                );
             }
             Ok(None) => (),
             Err(error) => warn!("reading {} is refused: {}", reading.number, error),
