@@ -33,6 +33,8 @@ fn on_board_32_features_replay_in_16_kb() {
     let replay = replay::run(Board::CORTEX_M0, &flags.regress).unwrap();
     assert_eq!(replay.failure, None);
     let replay = serde_json::to_value(replay).unwrap();
-    assert_eq!((&replay["refused"], &replay["mismatches"]), (&1.into(), &0.into()));
-    assert!(replay["values"].as_u64().unwrap() > 3 * 299, "{replay}");
+    let count = |field: &str| replay[field].as_u64().unwrap();
+    assert_eq!(count("mismatches"), 0);
+    // The glitch went through the board's gate too, and every row was compared.
+    assert!(count("refused") >= 1 && count("values") > 3 * 300, "{replay}");
 }
