@@ -14,7 +14,11 @@ use crate::{Forgetting, Real, Result, Size, Supported};
 
 /// Bayesian linear regression on `D` features, one reading at a time.
 ///
-/// `C` is the configuration: its own, or a reference to one in flash.
+/// `C` is the configuration: its own, or a reference to one in flash. `D` is from 1 to 32:
+///
+/// ```compile_fail,E0277
+/// fn learn(_: &mut microbayes::regression::Regression<f32, 33>) {}
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct Regression<T: Real, const D: usize, C = Config<T, D>>
 where
@@ -46,6 +50,21 @@ where
     }
 
     /// An estimator for a `static`. A prior that is not valid is reported at first use.
+    ///
+    /// ```
+    /// use microbayes::Forgetting;
+    /// use microbayes::regression::{Noise, Prior, Regression};
+    /// use std::sync::Mutex; // In firmware, that of critical-section or Embassy.
+    ///
+    /// const PRIOR: Prior<f32, 1> = Prior::isotropic(1.0, Noise::known(1.0));
+    /// static MODEL: Mutex<Regression<f32, 1>> =
+    ///     Mutex::new(Regression::deferred(PRIOR, Forgetting::None));
+    ///
+    /// let mut model = MODEL.lock().unwrap();
+    /// model.observe(&[1.0], 4.0)?;
+    /// assert_eq!(model.map()?[0], 2.0);
+    /// # Ok::<(), microbayes::Error>(())
+    /// ```
     pub const fn deferred(prior: Prior<T, D>, forgetting: Forgetting<T>) -> Self {
         Self { config: Config { prior, forgetting }, state: State::UNSTARTED }
     }
