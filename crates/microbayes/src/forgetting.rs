@@ -47,12 +47,4 @@ impl<T: Real> Forgetting<T> {
             Self::Window(_) => Err(Error::OutOfRange { what: "the window", must_be: "at least 2" }),
         }
     }
-
-    /// λⁿ, the share that is left after `steps` readings.
-    ///
-    /// # Errors
-    /// As [`rate`](Self::rate).
-    pub fn retained(self, steps: u32) -> Result<T> {
-        Ok((T::from_u32(steps) * (-self.rate()?).ln_1p()).exp())
-    }
 }

@@ -15,7 +15,7 @@ pub fn probe<T: Real>() {
     fixed::<T, 5>();
     dynamic::<T>();
     keep(any::<Surprise<T>>().distribution());
-    keep((any::<Forgetting<T>>().rate(), any::<Forgetting<T>>().retained(any())));
+    keep(any::<Forgetting<T>>().rate());
     keep(basis::features::<T, 5>(basis::polynomial(any())));
     keep(basis::radial(any(), any(), any()).map(basis::features::<T, 5>));
     keep((Phase::<T>::at(any(), any()), Phase::<T>::at_tick(any(), any())));
