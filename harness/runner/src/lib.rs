@@ -20,6 +20,7 @@ pub mod replay;
 pub mod setup;
 mod sources;
 mod sysroot;
+mod unpacked;
 
 pub use bad_input::BadInput;
 pub use board::{BOARDS, Board};

@@ -3,15 +3,15 @@
 use std::fmt::Write;
 use std::fs::{self, File};
 use std::io::Read;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use defmt_decoder::{DecodeError, Table};
 
-use crate::Record;
 use crate::firmware::Image;
+use crate::{Record, setup};
 
 /// A run of a program.
 #[derive(Clone, Copy, Debug)]
@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
         for argument in self.arguments {
             write!(semihosting, ",arg={argument}")?;
         }
-        let mut command = Command::new(board.emulator());
+        let mut command = setup::emulator(board)?;
         command.arg("-machine").args(board.machine.split(' '));
         command.args(["-display", "none", "-monitor", "none", "-serial", "none", "-nic", "none"]);
         command.args(["-semihosting-config", &semihosting, "-kernel"]).arg(self.image.elf());

@@ -1,4 +1,4 @@
-//! Installs the programs that the tasks need, and says so.
+//! Provides the programs that the tasks need, and says so. It never uninstalls anything.
 
 use std::io::{IsTerminal, stdin};
 use std::path::Path;
@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::{Board, process, sysroot};
+use crate::{Board, process, sysroot, unpacked};
 
 /// A program, and the package that has it under each package manager.
 #[derive(Clone, Copy, Debug)]
@@ -18,7 +18,7 @@ pub struct Tool {
 }
 
 const INSTALLERS: [(&str, &str); 5] = [
-    ("apt-get", "apt-get install --yes --no-install-recommends"),
+    ("apt-get", "apt-get install --yes --no-remove --no-install-recommends"),
     ("dnf", "sudo dnf install"),
     ("pacman", "sudo pacman -S"),
     ("brew", "brew install"),
@@ -27,17 +27,32 @@ const INSTALLERS: [(&str, &str); 5] = [
 
 /// Makes sure of the emulators and the Rust targets for these boards.
 pub fn boards(boards: &[Board]) -> Result<()> {
-    let emulator = |board: &Board| {
+    for board in boards {
         let (apt, other) = if board.is_arm() {
             ("qemu-system-arm", "qemu-system-arm")
         } else {
             ("qemu-system-misc", "qemu-system-riscv")
         };
-        let packages = [apt, other, other, "qemu", "SoftwareFreedomConservancy.QEMU"];
-        Tool { program: board.emulator(), packages }
-    };
-    tools(&boards.iter().map(emulator).collect::<Vec<_>>())?;
-    boards.iter().try_for_each(|board| sysroot::provide(board.target))
+        let program = board.emulator();
+        if which::which(program).is_err() && which::which("apt-get").is_ok() {
+            unpacked::provide(program, apt)?;
+        } else {
+            let packages = [apt, other, other, "qemu", "SoftwareFreedomConservancy.QEMU"];
+            tools(&[Tool { program, packages }])?;
+        }
+        sysroot::provide(board.target)?;
+    }
+    Ok(())
+}
+
+/// Runs the board's emulator: the one on the `PATH`, or else the one that [`boards`] unpacked.
+pub(crate) fn emulator(board: Board) -> Result<Command> {
+    let program = board.emulator();
+    if which::which(program).is_ok() {
+        Ok(Command::new(program))
+    } else {
+        unpacked::command(program)
+    }
 }
 
 /// Makes sure of rustfmt and clippy.
