@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 use crate::{excerpt, parse_number};
 
 /// More labels than any model has categories. Later ones are neither numbered nor compared.
-const MOST_LABELS: usize = 1024;
+const MAX_LABELS: usize = 1024;
 
 /// The text of a cell.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,12 +15,12 @@ pub(crate) struct Label {
     pub(crate) number: Option<usize>,
 }
 
-/// The labels so far, kept to read them quickly, and to tell of two that may be meant as one.
+/// The labels seen so far. They spare normalising each cell, and show when two differ only in spelling.
 #[derive(Default)]
 pub(crate) struct Labels {
     by_cell: HashMap<Box<[u8]>, Label>,
-    /// The first label with each gist.
-    by_gist: HashMap<String, String>,
+    /// The first label with each [`folded`] form.
+    by_folded: HashMap<String, String>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -37,12 +37,12 @@ impl Labels {
             return label.clone();
         }
         let text: String = cell.nfc().collect();
-        if self.by_cell.len() == MOST_LABELS {
+        if self.by_cell.len() == MAX_LABELS {
             return Label { text, number: None };
         }
-        let twin = self.by_cell.values().find(|label| label.text == text).cloned();
-        let label = twin.unwrap_or_else(|| {
-            let first = self.by_gist.entry(gist(&text)).or_insert_with(|| text.clone());
+        let equivalent = self.by_cell.values().find(|label| label.text == text).cloned();
+        let label = equivalent.unwrap_or_else(|| {
+            let first = self.by_folded.entry(folded(&text)).or_insert_with(|| text.clone());
             if *first != text {
                 let [first, later] = [&*first, &text].map(|text| excerpt(text.as_bytes()));
                 self.notes.push(format!("{later} on line {line} and {first} count as two labels"));
@@ -56,7 +56,7 @@ impl Labels {
 
 /// What is left of a label without its letter case, its letters' width and a final full stop; or
 /// the number that it spells.
-fn gist(label: &str) -> String {
+fn folded(label: &str) -> String {
     let plain = label.nfkc().collect::<String>().trim_end_matches('.').to_lowercase();
     parse_number(plain.as_bytes()).map_or(plain, |number| number.to_string())
 }

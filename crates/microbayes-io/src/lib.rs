@@ -18,7 +18,6 @@
 //! # Ok::<(), microbayes_io::Error>(())
 //! ```
 
-mod blocks;
 mod columns;
 pub mod draws;
 mod error;
@@ -28,7 +27,6 @@ mod lines;
 mod log;
 mod number;
 mod options;
-mod plain;
 mod records;
 mod row;
 mod source;

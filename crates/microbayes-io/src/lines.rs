@@ -1,44 +1,28 @@
 //! Lines of text, of bounded length, with their numbers.
 
-use std::io::Cursor;
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 
-use crate::blocks::{Block, Blocks};
-use crate::plain::{Plain, PlainRow};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use crate::{Error, MAX_LINE_BYTES, Result, Source};
 
-/// A cursor over lines that end in LF, CRLF or CR.
+const BUFFER_BYTES: usize = 64 << 10;
+
+/// The lines of a source, decoded from UTF-16 if need be. They end in LF, CRLF or CR.
 pub(crate) struct Lines {
     name: String,
-    blocks: Blocks,
-    block: Block,
-    /// Where in the block the next line starts.
-    start: usize,
-    /// Where that line ends, once that is known.
-    end: Option<usize>,
-    /// None of the block's plain rows before this one is still to come.
-    plain_row: usize,
-    /// While it is, the block grows rather than make way for the next.
-    is_looking_ahead: bool,
-    after_cr: bool,
-    exhausted: bool,
-    /// The number of the line at `start`, from 1.
+    input: BufReader<Box<dyn Read + Send>>,
+    /// The number of the next line, from 1.
     number: u64,
+    /// The byte that ended the latest line, if one did. An LF after a CR starts no new line.
+    line_end: Option<u8>,
 }
 
 impl Lines {
     pub(crate) fn new(source: Source) -> Self {
-        Self {
-            name: source.name().to_owned(),
-            blocks: Blocks::new(source),
-            block: Block::default(),
-            start: 0,
-            end: None,
-            plain_row: 0,
-            is_looking_ahead: false,
-            after_cr: false,
-            exhausted: false,
-            number: 1,
-        }
+        let name = source.name().to_owned();
+        let decoded = DecodeReaderBytesBuilder::new().strip_bom(true).build(source);
+        Self { name, input: buffered(decoded), number: 1, line_end: None }
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -50,131 +34,82 @@ impl Lines {
         self.number
     }
 
-    /// The next line, without its end.
-    #[inline]
-    pub(crate) fn peek(&mut self) -> Result<Option<&[u8]>> {
-        if self.end.is_none() {
-            self.end = self.find_end()?;
-        }
-        Ok(self.end.map(|end| &self.block.text()[self.start..end]))
+    /// Whether the latest line had a line end. Only the last of a source can lack one.
+    pub(crate) fn had_line_end(&self) -> bool {
+        self.line_end.is_some()
     }
 
-    /// Moves past the line that [`peek`](Self::peek) gave, and says whether it had a line end.
-    #[inline]
-    pub(crate) fn advance(&mut self) -> bool {
-        let Some(end) = self.end.take() else { return false };
-        let line_end = self.block.text().get(end);
-        self.after_cr = line_end == Some(&b'\r');
-        self.start = end + usize::from(line_end.is_some());
+    /// Replaces `line` with the next line, without its end. Returns whether there was one.
+    pub(crate) fn read(&mut self, line: &mut Vec<u8>) -> Result<bool> {
+        line.clear();
+        let mut follows_cr = self.line_end == Some(b'\r');
+        let line_end = loop {
+            let buffer = match self.input.fill_buf() {
+                Ok([]) => break None,
+                Ok(buffer) => buffer,
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => continue,
+                Err(cause) => return Err(Error::new(&self.name, cause)),
+            };
+            if std::mem::take(&mut follows_cr) && buffer[0] == b'\n' {
+                self.input.consume(1);
+                continue;
+            }
+            let length = memchr::memchr2(b'\n', b'\r', buffer).unwrap_or(buffer.len());
+            let line_end = buffer.get(length).copied();
+            line.extend_from_slice(&buffer[..length]);
+            self.input.consume(length + usize::from(line_end.is_some()));
+            if line.len() > MAX_LINE_BYTES {
+                let cause = format!("longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
+                return Err(Error::new(&self.name, cause).at_line(self.number));
+            }
+            if line_end.is_some() {
+                break line_end;
+            }
+        };
+        if line_end.is_none() {
+            // A terminal that is read again after the end of its input would wait for more.
+            self.input = buffered(io::empty());
+            if line.is_empty() {
+                return Ok(false);
+            }
+        }
+        self.line_end = line_end;
         self.number += 1;
-        line_end.is_some()
+        Ok(true)
     }
 
     /// Moves on to the line with this number, or to the end.
     pub(crate) fn skip_to(&mut self, number: u64) -> Result<()> {
-        while self.number < number && self.peek()?.is_some() {
-            self.advance();
-        }
+        let mut line = Vec::new();
+        while self.number < number && self.read(&mut line)? {}
         Ok(())
-    }
-
-    /// Sets how [`advance_over_plain`](Self::advance_over_plain) reads a line.
-    pub(crate) fn read_by(&mut self, plain: Plain) {
-        self.blocks.read_by(plain, &mut self.block);
-        self.plain_row = 0;
-    }
-
-    /// Moves past the next line if it is plain, and gives its chosen cells.
-    ///
-    /// A plain row is used only if the cursor comes to its very start. So what looks like one
-    /// within a quote that spans lines is not.
-    #[inline]
-    pub(crate) fn advance_over_plain(&mut self) -> Result<Option<PlainRow<'_>>> {
-        if !self.is_at_plain_row() && !self.find_plain_row()? {
-            return Ok(None);
-        }
-        let span = self.block.rows.spans[self.plain_row];
-        (self.start, self.end, self.after_cr) = (span.next as usize, None, span.ends_in_cr);
-        self.number += 1;
-        self.plain_row += 1;
-        Ok(Some(self.block.rows.row(self.plain_row - 1, self.block.text())))
-    }
-
-    #[inline]
-    fn is_at_plain_row(&self) -> bool {
-        let span = self.block.rows.spans.get(self.plain_row);
-        span.is_some_and(|span| span.start as usize == self.start && span.is_read)
-    }
-
-    #[inline(never)]
-    fn find_plain_row(&mut self) -> Result<bool> {
-        self.peek()?;
-        let later = self.block.rows.spans[self.plain_row..].iter();
-        self.plain_row += later.take_while(|span| (span.start as usize) < self.start).count();
-        Ok(self.is_at_plain_row())
     }
 
     /// A copy of the next lines, up to and including the one for which `enough` is true.
+    /// They will be read again.
     pub(crate) fn look_ahead(&mut self, mut enough: impl FnMut(&[u8]) -> bool) -> Result<Vec<u8>> {
-        self.peek()?;
-        let (start, number) = (self.start, self.number);
-        self.is_looking_ahead = true;
-        while let Some(line) = self.peek()? {
-            let enough = enough(line);
-            self.advance();
-            if enough {
+        let (number, mut text, mut line) = (self.number, Vec::new(), Vec::new());
+        while self.read(&mut line)? {
+            text.extend_from_slice(&line);
+            if enough(&line) {
+                // This line keeps its own end, since the LF of a CRLF is still to come.
+                text.extend(self.line_end);
                 break;
             }
+            text.extend(self.line_end.and(Some(b'\n')));
         }
-        self.is_looking_ahead = false;
-        let text = self.block.text()[start..self.start].to_vec();
-        (self.start, self.end, self.number, self.after_cr) = (start, None, number, false);
+        let rest = std::mem::replace(&mut self.input, buffered(io::empty()));
+        self.input = buffered(Cursor::new(text.clone()).chain(rest));
+        (self.number, self.line_end) = (number, None);
         Ok(text)
     }
 
-    /// A cursor over text that [`look_ahead`](Self::look_ahead) gave, with the same line numbers.
+    /// The lines that [`look_ahead`](Self::look_ahead) gave as `text`, with the same numbers.
     pub(crate) fn preview(&self, text: &[u8]) -> Self {
-        let nothing_more = Source::new(self.name.clone(), Cursor::new([]));
-        let mut lines = Self { number: self.number, exhausted: true, ..Self::new(nothing_more) };
-        lines.block.append(text);
-        lines
+        Self { name: self.name.clone(), input: buffered(Cursor::new(text.to_vec())), ..*self }
     }
+}
 
-    fn find_end(&mut self) -> Result<Option<usize>> {
-        loop {
-            let unread = &self.block.text()[self.start..];
-            match unread.first() {
-                None if self.exhausted => return Ok(None),
-                None => self.next_block()?,
-                Some(b'\n') if self.after_cr => {
-                    (self.start, self.after_cr) = (self.start + 1, false);
-                }
-                Some(_) => {
-                    let length = memchr::memchr2(b'\n', b'\r', unread).unwrap_or(unread.len());
-                    if length > MAX_LINE_BYTES {
-                        let cause =
-                            format!("longer than the limit of {} MiB", MAX_LINE_BYTES >> 20);
-                        return Err(Error::new(&self.name, cause).at_line(self.number));
-                    }
-                    return Ok(Some(self.start + length));
-                }
-            }
-        }
-    }
-
-    #[cold]
-    fn next_block(&mut self) -> Result<()> {
-        let mut spent = Block::default();
-        if !self.is_looking_ahead {
-            (spent, self.start, self.plain_row) = (std::mem::take(&mut self.block), 0, 0);
-        }
-        let next = self.blocks.next(spent).map_err(|cause| Error::new(&self.name, cause))?;
-        self.exhausted = next.text().is_empty();
-        if self.is_looking_ahead {
-            self.block.append(next.text());
-        } else {
-            self.block = next;
-        }
-        Ok(())
-    }
+fn buffered(bytes: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {
+    BufReader::with_capacity(BUFFER_BYTES, Box::new(bytes))
 }

@@ -7,7 +7,6 @@ use crate::labels::{Labels, parse_flag};
 use crate::layout::labels_total;
 use crate::lines::Lines;
 use crate::number::could_group_thousands;
-use crate::plain::Plain;
 use crate::tally::Tally;
 use crate::{
     Column, DecimalMark, Entry, Error, Layout, Options, Records, Result, Row, Separator, Source,
@@ -20,8 +19,6 @@ pub struct Log {
     layout: Layout,
     /// For each chosen column, its index in the table and its kind.
     chosen: Vec<(usize, Kind)>,
-    /// The places of those that are text.
-    labelled: Vec<usize>,
     missing_words: Vec<String>,
     missing_numbers: Vec<f64>,
     skip_broken: bool,
@@ -56,14 +53,13 @@ impl Log {
         let chosen = columns.iter().map(locate).collect::<Result<Vec<_>>>()?;
         lines.skip_to(layout.data_line)?;
         let missing_words: Vec<String> = options.missing.iter().map(|v| v.trim().into()).collect();
-        let mut log = Self {
+        Ok(Self {
             records: Records::new(lines, layout.separator),
             missing_numbers: missing_words
                 .iter()
                 .filter_map(|v| parse_number(v.as_bytes()))
                 .collect(),
             missing_words,
-            labelled: (0..chosen.len()).filter(|&place| chosen[place].1 == Kind::Text).collect(),
             skip_broken: options.skip_broken,
             short_row: None,
             row: Row::new(chosen.len()),
@@ -71,29 +67,22 @@ impl Log {
             tally: Tally::default(),
             layout,
             chosen,
-        };
-        log.open_quick_path();
-        Ok(log)
+        })
     }
 
     /// The next row that has a value in every chosen column.
     ///
     /// # Errors
     /// At a row that is broken or ambiguous, with its line, its column and the cause.
-    #[inline]
     pub fn next_row(&mut self) -> Result<Option<&Row>> {
         loop {
-            let content = if let Some(content) = self.read_plain_row()? {
-                content
-            } else if let Some(entry) = self.records.advance()? {
-                self.read_entry(entry)?
-            } else {
+            let Some(entry) = self.records.advance()? else {
                 if let Some(last) = self.short_row.take() {
                     self.tally.cut_short.add(last.line.unwrap_or_default());
                 }
                 return Ok(None);
             };
-            match content {
+            match self.read_entry(entry)? {
                 Content::Readings => break,
                 Content::Gap => self.tally.missing += 1,
                 Content::NoData => {}
@@ -146,43 +135,6 @@ impl Log {
         Error::new(self.file(), cause).at_line(line).in_column(index, self.layout.name(index))
     }
 
-    /// Has plain lines read at speed, under the decimal mark as it is now known.
-    fn open_quick_path(&mut self) {
-        if let Some(plain) = Plain::new(&self.chosen, &self.layout, &self.missing_words) {
-            self.records.read_by(plain);
-        }
-    }
-
-    /// Stores the next line in the row if it is plain.
-    #[inline]
-    fn read_plain_row(&mut self) -> Result<Option<Content>> {
-        let (numbers, line) = (self.row.start(), self.records.next_line());
-        if self.short_row.is_some() {
-            return Ok(None);
-        }
-        let Some(plain) = self.records.advance_over_plain()? else { return Ok(None) };
-        numbers.copy_from_slice(plain.numbers());
-        for &place in &self.labelled {
-            let cell = plain.label(place);
-            if let Some(label) = self.labels.known(cell) {
-                self.row.set_label(place, label);
-            } else if parse_number(cell).is_some_and(|x| is_missing(x, &self.missing_numbers)) {
-                return Ok(Some(Content::Gap));
-            } else {
-                self.row.set_label(place, &self.labels.read(&String::from_utf8_lossy(cell), line));
-            }
-        }
-        let has = |value| {
-            let mut cells = self.row.numbers().iter().zip(&self.chosen);
-            cells.any(|(own, &(_, kind))| own == value && kind != Kind::Text)
-        };
-        Ok(Some(if self.missing_numbers.iter().any(has) {
-            Content::Gap
-        } else {
-            Content::Readings
-        }))
-    }
-
     fn read_entry(&mut self, entry: Entry) -> Result<Content> {
         let line = self.records.line();
         match entry {
@@ -231,15 +183,18 @@ impl Log {
 
     fn is_header_again(&self) -> bool {
         let names = &self.layout.names;
-        // In a table of one column of labels, a label may be the same as the name.
-        (self.layout.columns > 1 || self.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
-            && !names.is_empty()
+        let is_name = |(index, name): (usize, &String)| {
+            let cell = self.records.cell(index);
+            // Files that were joined end to end keep their byte-order marks.
+            cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell) == name.as_bytes()
+                || (!cell.is_ascii() && String::from_utf8_lossy(cell) == *name)
+        };
+        !names.is_empty()
+            && names.iter().enumerate().all(is_name)
+            // In a table of one column of labels, a label may be the same as the name.
+            && (self.layout.columns > 1 || self.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
             // Names that are numbers cannot be told from readings.
             && self.chosen.iter().any(|&(index, _)| parse_number(self.records.cell(index)).is_none())
-            && names.iter().enumerate().all(|(index, name)| {
-                let cell = String::from_utf8_lossy(self.records.cell(index));
-                cell.trim_start_matches('\u{feff}') == name
-            })
     }
 
     /// Stops at a broken row, or counts it if the user said so.
@@ -257,7 +212,21 @@ impl Log {
 
     fn read_cells(&mut self) -> Result<Content> {
         let mut content = Content::Readings;
+        self.row.clear();
+        let has_decimal_points = self.layout.decimal_mark == Some(DecimalMark::Point);
         for place in 0..self.chosen.len() {
+            let (index, kind) = self.chosen[place];
+            let cell = self.records.cell(index);
+            // Nearly every cell is a plain number, which needs none of the other checks.
+            if has_decimal_points
+                && kind != Kind::Text
+                && let Ok(value) = fast_float2::parse::<f64, _>(cell)
+                && value.is_finite()
+                && !self.missing_numbers.contains(&value)
+            {
+                self.row.set_number(place, value, cell);
+                continue;
+            }
             match self.read_cell(place) {
                 Ok(true) => {}
                 Ok(false) => content = Content::Gap,
@@ -278,6 +247,12 @@ impl Log {
     fn read_cell(&mut self, place: usize) -> Result<bool, String> {
         let (index, kind) = self.chosen[place];
         let cell = self.records.cell(index);
+        if kind == Kind::Text
+            && let Some(label) = self.labels.known(cell)
+        {
+            self.row.set_label(place, label);
+            return Ok(true);
+        }
         let value = parse_number(cell);
         if cell.is_empty()
             || value.is_some_and(|value| is_missing(value, &self.missing_numbers))
@@ -295,12 +270,8 @@ impl Log {
             let what = if value.is_some() { "is not finite" } else { "is not a number" };
             return Err(format!("{what}. {}", advice_for(cell)));
         };
-        let mark = self.layout.decimal_mark;
         check_decimal_mark(cell, &mut self.layout)?;
         self.row.set_number(place, value, cell);
-        if self.layout.decimal_mark != mark {
-            self.open_quick_path();
-        }
         Ok(true)
     }
 }

@@ -19,13 +19,6 @@ impl DecimalMark {
         })
     }
 
-    pub(crate) fn byte(self) -> u8 {
-        match self {
-            Self::Point => b'.',
-            Self::Comma => b',',
-        }
-    }
-
     pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Point => "point",
@@ -52,8 +45,7 @@ pub(crate) fn parse<F: fast_float2::FastFloat>(cell: &[u8]) -> Option<F> {
 }
 
 /// Whether `value` is halfway between two normal `f32`s.
-#[inline(always)]
-pub(crate) fn is_halfway(value: f64) -> bool {
+fn is_halfway(value: f64) -> bool {
     const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
     value.to_bits() << (64 - DROPPED_BITS) == 1 << 63
 }
@@ -61,6 +53,7 @@ pub(crate) fn is_halfway(value: f64) -> bool {
 /// Whether `value`, the `f64` nearest to `cell`, could round to another `f32` than the digits do.
 ///
 /// That takes a value that is halfway between two `f32`s and is not exactly what was written.
+#[inline]
 pub(crate) fn could_round_twice(value: f64, cell: &[u8]) -> bool {
     let is_exact = || cell.len() < 16 && cell.iter().all(u8::is_ascii_digit);
     let subnormals =

@@ -5,7 +5,6 @@ use std::collections::VecDeque;
 use csv::{ByteRecord, Terminator};
 
 use crate::lines::Lines;
-use crate::plain::{Plain, PlainRow};
 use crate::{Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source};
 
 /// What [`Records::advance`] came to.
@@ -25,10 +24,12 @@ pub(crate) struct Records {
     separator: Separator,
     /// Is given one whole row at a time, so that line numbers and the length limit are exact.
     splitter: csv::Reader<VecDeque<u8>>,
+    /// The latest line, as it is in the source.
+    raw_line: Vec<u8>,
+    /// The latest row or comment, as the splitter is given it.
     text: Vec<u8>,
     cells: ByteRecord,
     line: u64,
-    ended: bool,
 }
 
 impl Records {
@@ -47,23 +48,26 @@ impl Records {
             .flexible(true)
             // After a first, empty line the csv crate no longer looks for a byte-order mark.
             .from_reader(VecDeque::from([b'\n']));
-        let (text, cells) = Default::default();
-        Self { lines, separator, splitter, text, cells, line: 0, ended: true }
+        let (raw_line, text, cells) = Default::default();
+        Self { lines, separator, splitter, raw_line, text, cells, line: 0 }
     }
 
     /// Moves to the next row or comment.
     pub(crate) fn advance(&mut self) -> Result<Option<Entry>> {
-        while self.lines.peek()?.is_some_and(|line| line.trim_ascii().is_empty()) {
-            self.lines.advance();
+        loop {
+            self.line = self.lines.number();
+            if !self.lines.read(&mut self.raw_line)? {
+                return Ok(None);
+            }
+            if !self.raw_line.trim_ascii().is_empty() {
+                break;
+            }
         }
-        self.line = self.lines.number();
-        let Some(line) = self.lines.peek()? else { return Ok(None) };
         self.text.clear();
-        if let Some(comment) = comment_text(line) {
+        if let Some(comment) = comment_text(&self.raw_line) {
             if append_unpadded(comment, self.separator, false, &mut self.text) {
                 self.text.push(b'"');
             }
-            self.ended = self.lines.advance();
             self.split()?;
             return Ok(Some(Entry::Comment));
         }
@@ -75,29 +79,13 @@ impl Records {
         Ok(Some(if self.cells().all(<[u8]>::is_empty) { Entry::EmptyRow } else { Entry::Row }))
     }
 
-    /// Sets how [`advance_over_plain`](Self::advance_over_plain) reads a line.
-    pub(crate) fn read_by(&mut self, plain: Plain) {
-        self.lines.read_by(plain);
-    }
-
-    /// Moves past the next line if it is plain, and gives its chosen cells.
-    /// Otherwise [`advance`](Self::advance) is to be called.
-    #[inline]
-    pub(crate) fn advance_over_plain(&mut self) -> Result<Option<PlainRow<'_>>> {
-        let line = self.lines.number();
-        let row = self.lines.advance_over_plain()?;
-        if row.is_some() {
-            (self.line, self.ended) = (line, true);
-        }
-        Ok(row)
-    }
-
     /// The cells that [`advance`](Self::advance) came to, without quotes or padding.
     pub(crate) fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
         self.cells.iter().map(<[u8]>::trim_ascii)
     }
 
     /// One of the [`cells`](Self::cells), or an empty one past their end.
+    #[inline]
     pub(crate) fn cell(&self, index: usize) -> &[u8] {
         self.cells.get(index).unwrap_or_default().trim_ascii()
     }
@@ -107,7 +95,7 @@ impl Records {
         self.cells().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
     }
 
-    /// The whole of the row, or of the comment after its marker, without padding before cells.
+    /// The whole of the row, or of the comment after its marker.
     pub(crate) fn text(&self) -> &[u8] {
         &self.text
     }
@@ -119,7 +107,7 @@ impl Records {
 
     /// Whether a line end follows the row. Only the last of a file can lack one.
     pub(crate) fn has_line_end(&self) -> bool {
-        self.ended
+        self.lines.had_line_end()
     }
 
     /// The name of the source.
@@ -136,20 +124,19 @@ impl Records {
         self.lines.number()
     }
 
-    /// Collects lines until no quote is open.
+    /// Collects the latest line, and more until no quote is open.
     fn gather_row(&mut self) -> Result<()> {
         let mut quoted = false;
-        while self.text.len() <= MAX_LINE_BYTES
-            && let Some(line) = self.lines.peek()?
-        {
-            quoted = append_unpadded(line, self.separator, quoted, &mut self.text);
-            self.ended = self.lines.advance();
+        loop {
+            quoted = append_unpadded(&self.raw_line, self.separator, quoted, &mut self.text);
             if !quoted {
                 return Ok(());
             }
             self.text.push(b'\n');
+            if self.text.len() > MAX_LINE_BYTES || !self.lines.read(&mut self.raw_line)? {
+                return Err(self.error("a quote opens here and is never closed"));
+            }
         }
-        Err(self.error("a quote opens here and is never closed"))
     }
 
     fn split(&mut self) -> Result<()> {
@@ -180,14 +167,18 @@ pub(crate) fn comment_text(line: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// Appends `line` without the padding before each cell, which would hide an opening quote from the
-/// csv crate. Takes and returns whether a quote is open.
+/// Appends `line` without the padding that the csv crate would misread: before an opening quote, or
+/// in a run of spaces that is one separator. Takes and returns whether a quote is open.
 fn append_unpadded(
     line: &[u8],
     separator: Separator,
     mut quoted: bool,
     text: &mut Vec<u8>,
 ) -> bool {
+    if separator != Separator::Space && memchr::memchr(b'"', line).is_none() {
+        text.extend_from_slice(line);
+        return quoted;
+    }
     let mut at_cell_start = !quoted;
     let mut just_closed = false;
     for &byte in line {

@@ -55,13 +55,12 @@ impl Row {
         self.labels[column].number
     }
 
-    /// Starts on the next row, and gives the room for its numbers.
-    #[inline]
-    pub(crate) fn start(&mut self) -> &mut [f64] {
+    /// Forgets what the next row's cells will not overwrite.
+    pub(crate) fn clear(&mut self) {
         self.singles.clear();
-        &mut self.doubles
     }
 
+    #[inline]
     pub(crate) fn set_number(&mut self, column: usize, value: f64, digits: &[u8]) {
         self.doubles[column] = value;
         if could_round_twice(value, digits) {

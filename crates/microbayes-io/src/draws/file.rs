@@ -6,12 +6,8 @@ use std::fmt::Display;
 use super::MAX_CHAINS;
 use super::header::{Role, roles};
 use super::stan::Settings;
-use crate::columns::Kind;
 use crate::log::check_decimal_mark;
-use crate::plain::Plain;
-use crate::{
-    DecimalMark, Entry, Error, Layout, Options, Records, Result, Source, excerpt, parse_number,
-};
+use crate::{Entry, Error, Layout, Options, Records, Result, Source, excerpt, parse_number};
 
 /// What was read from one file.
 pub(super) struct DrawsFile {
@@ -43,10 +39,10 @@ impl DrawsFile {
 }
 
 /// Whether a cell is a number as spreadsheets can show one, such as `1,234.5`, `(2)` or `2-`.
-fn is_dressed_number(cell: &[u8]) -> bool {
+fn is_formatted_number(cell: &[u8]) -> bool {
     let unsigned = cell.strip_suffix(b"-").unwrap_or(cell);
-    let is_dress = |byte: &u8| b",' ()%".contains(byte) || !byte.is_ascii();
-    parse_number(&unsigned.iter().copied().filter(|byte| !is_dress(byte)).collect::<Vec<_>>())
+    let is_formatting = |byte: &u8| b",' ()%".contains(byte) || !byte.is_ascii();
+    parse_number(&unsigned.iter().copied().filter(|byte| !is_formatting(byte)).collect::<Vec<_>>())
         .is_some()
 }
 
@@ -92,11 +88,6 @@ impl Reader {
             }
         }
         let roles = roles(&layout, settings.is_stan, records.file())?;
-        let all: Vec<_> = (0..roles.len()).map(|column| (column, Kind::Number)).collect();
-        let decimal_mark = layout.decimal_mark.or(Some(DecimalMark::Point));
-        if let Some(plain) = Plain::new(&all, &Layout { decimal_mark, ..layout.clone() }, &[]) {
-            records.read_by(plain);
-        }
         Ok(Self {
             stored: (0..roles.len()).filter(|&column| roles[column].is_stored()).collect(),
             chain_column: roles.iter().position(|role| *role == Role::Chain),
@@ -117,13 +108,6 @@ impl Reader {
 
     /// Takes in the next row or comment, and says whether there was one.
     fn read_entry(&mut self) -> Result<bool> {
-        let is_routine = self.cut_row.is_none() && !self.chains.is_empty();
-        if is_routine && let Some(row) = self.records.advance_over_plain()? {
-            self.row.copy_from_slice(row.numbers());
-            (0..self.stored.len()).try_for_each(|index| self.saw_number(self.stored[index]))?;
-            self.store_row()?;
-            return Ok(true);
-        }
         match self.records.advance()? {
             None => return Ok(false),
             Some(Entry::Comment) if self.chains.is_empty() => {
@@ -185,7 +169,7 @@ impl Reader {
             checked.map_err(|cause| self.cell_error(column, cause))?;
             return self.saw_number(column);
         }
-        if is_dressed_number(cell) {
+        if is_formatted_number(cell) {
             let advice = "is not a plain number. Save it with a leading minus and no marks between thousands";
             return Err(self.cell_error(column, advice));
         }
@@ -199,7 +183,6 @@ impl Reader {
         Ok(())
     }
 
-    #[inline]
     fn saw_number(&mut self, column: usize) -> Result<()> {
         match &self.contents[column] {
             Content::Numbers => {}

@@ -42,14 +42,14 @@ impl Layout {
         let text = sample::first_lines(lines)?;
         let separators =
             options.separator.as_ref().map_or(&Separator::ALL[..], std::slice::from_ref);
-        let mut best: Option<(Merit, Self)> = None;
+        let mut best: Option<(Score, Self)> = None;
         let mut first_error = None;
         for &separator in separators {
             let mut sample = Sample::new(lines.preview(&text), separator, &options.missing);
             let error = sample.error.take();
             if let Some(candidate) = (Finder { sample: &sample, wanted, options }).layout(separator)
             {
-                if best.as_ref().is_none_or(|(merit, _)| candidate.0 > *merit) {
+                if best.as_ref().is_none_or(|(score, _)| candidate.0 > *score) {
                     best = Some(candidate);
                 }
             } else {
@@ -57,7 +57,7 @@ impl Layout {
             }
         }
         match (best, first_error) {
-            (Some((merit, layout)), error) if error.is_none() || merit.makes_sense() => Ok(layout),
+            (Some((score, layout)), error) if error.is_none() || score.makes_sense() => Ok(layout),
             (_, Some(error)) => Err(error),
             _ => Err(Error::new(lines.name(), "there is no table: the file has no rows")),
         }
@@ -72,7 +72,7 @@ impl Layout {
 /// How much sense a separator makes of the first lines. Earlier fields count for more.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 #[expect(clippy::struct_excessive_bools, reason = "a sort key")]
-struct Merit {
+struct Score {
     has_wanted_columns: bool,
     named_header_fits: bool,
     unsplit_columns: Reverse<usize>,
@@ -80,7 +80,7 @@ struct Merit {
     has_wide_header: bool,
 }
 
-impl Merit {
+impl Score {
     fn makes_sense(self) -> bool {
         self.has_wanted_columns && self.has_numbers
     }
@@ -94,7 +94,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn layout(&self, separator: Separator) -> Option<(Merit, Layout)> {
+    fn layout(&self, separator: Separator) -> Option<(Score, Layout)> {
         let (sample, rows) = (self.sample, &self.sample.rows);
         let first = rows.iter().position(|row| !row.is_comment)?;
         let named = self.header_with_names().filter(|_| self.options.header.is_none());
@@ -102,7 +102,7 @@ impl Finder<'_> {
             (Some(true), _) => (Some(first), first + 1),
             (Some(false), _) => (None, first),
             (None, Some(header)) => (Some(header), header + 1),
-            (None, None) => self.header_by_shape(first),
+            (None, None) => self.header_by_content(first),
         };
 
         let mut notes = notes_above(&rows[..header.unwrap_or(start)]);
@@ -125,7 +125,7 @@ impl Finder<'_> {
                     .to_owned(),
             );
         }
-        let merit = Merit {
+        let score = Score {
             has_wanted_columns: named.is_some() || located.len() == self.wanted.len(),
             named_header_fits: named.is_some_and(|index| sample.fits(&rows[index])),
             unsplit_columns: Reverse(sample.unsplit),
@@ -145,7 +145,7 @@ impl Finder<'_> {
             may_have_totals: columns > 1 && self.totals_come_last(start),
             notes,
         };
-        Some((merit, layout))
+        Some((score, layout))
     }
 
     fn names_asked_for(&self) -> impl Iterator<Item = &Column> {
@@ -178,7 +178,7 @@ impl Finder<'_> {
     }
 
     /// The header, if any, and the first row of data, told apart by where they have numbers.
-    fn header_by_shape(&self, first: usize) -> (Option<usize>, usize) {
+    fn header_by_content(&self, first: usize) -> (Option<usize>, usize) {
         let (sample, rows) = (self.sample, &self.sample.rows);
         let fits = |row: &SampleRow| !row.is_comment && sample.fits(row);
         if sample.numeric.is_empty() {

@@ -25,7 +25,7 @@ fn rows(source: Source, columns: &[Column], options: &Options) -> Result<(Vec<Ro
 }
 
 /// Reads `text` under the options that `choice` picks. The result must not depend on how the bytes
-/// arrive, nor on whether rows take the quick path or go through the csv crate.
+/// arrive, nor on whether a column is chosen twice.
 pub(crate) fn check(choice: u8, text: &[u8]) {
     let names = [["a", "b"], ["1", "2"], ["2", "a"], ["3", "1"]][usize::from(choice & 3)];
     let first = [Column::number, Column::number, Column::flag, Column::text][text.len() % 4];
@@ -37,10 +37,9 @@ pub(crate) fn check(choice: u8, text: &[u8]) {
         ..Options::default()
     };
     let whole = rows(Source::new("log", Cursor::new(text.to_vec())), columns, &options);
-    // A column that is chosen twice turns the quick path off.
     let twice = [columns, &columns[..1]].concat();
     let trickle = Trickle(Cursor::new(text.to_vec()), 1 + usize::from(choice >> 7) * 6);
-    let careful = rows(Source::new("log", trickle), &twice, &options);
+    let trickled = rows(Source::new("log", trickle), &twice, &options);
 
     let outline = |read: Result<(Vec<Row>, u64)>| {
         read.map(|(rows, skipped)| {
@@ -52,7 +51,7 @@ pub(crate) fn check(choice: u8, text: &[u8]) {
         })
     };
     let whole = outline(whole);
-    assert_eq!(whole, outline(careful));
+    assert_eq!(whole, outline(trickled));
     if let Ok((rows, skipped)) = whole {
         assert!(rows.iter().flat_map(|row| &row.2).all(|value| value.is_finite()));
         assert!(rows.is_sorted_by(|a, b| a.0 < b.0 && a.1 < b.1));

@@ -46,7 +46,7 @@ fn save(rows: &[[f64; 2]], style: &Style) -> String {
 }
 
 #[test]
-fn a_log_that_is_long_enough_to_be_read_ahead_gives_every_row_once() {
+fn a_log_of_many_buffers_gives_every_row_once() {
     let (mut text, mut expected) = (String::from("a,note,b\n"), Vec::new());
     for row in 0..150_000 {
         // Whole numbers at first, so that the decimal mark is settled on the way.
