@@ -1,7 +1,9 @@
 //! What every estimator's snapshots must do.
 
+use std::ops::Range;
+
 use microbayes::Real;
-use microbayes::snapshot::{self, Error, Frame, FromSnapshot, Resume, Snapshot, Writer};
+use microbayes::snapshot::{self, Error, Frame, FromSnapshot, Resume, Snapshot, Working, Writer};
 use proptest::collection::vec;
 use proptest::prelude::any;
 use proptest::sample::Index;
@@ -55,9 +57,15 @@ pub fn check<E: Snapshot>(
     wrong_layouts_are_refused(&mut target, &bytes);
     wrong_fields_are_refused(&mut target, &original);
     any_body_is_refused_or_sound(&mut target, &bytes);
+    other_working_parts_are_skipped(&mut target, &after(300));
+    for index in 300..400 {
+        assert!(step(&mut target, index).is_finite(), "step {index}, with no working part");
+    }
 
     let (length, crc) = (bytes.len(), crc32(&bytes[..bytes.len() - CRC_BYTES]));
-    assert!((length, crc) == pinned, "the format has changed: it is now ({length}, {crc:#010x})");
+    let [now, was] =
+        [(length, crc), pinned].map(|(length, crc)| format!("({length}, {crc:#010x})"));
+    assert!(now == was, "the format has changed from {was} to {now}");
 }
 
 /// [`check`], and that the snapshot or its serde form alone rebuilds the estimator.
@@ -137,10 +145,11 @@ fn wrong_layouts_are_refused(target: &mut impl Snapshot, bytes: &[u8]) {
         header[at] = value;
         refusal(target, &framed(&header, body))
     };
-    assert_eq!(with_byte(4, 2), Error::UnknownVersion(2));
-    assert_eq!(with_byte(5, 200), Error::UnknownModel(200));
+    assert_eq!(with_byte(4, 3), Error::UnknownVersion(3));
+    assert_eq!(with_byte(5, 100), Error::UnknownModel(100));
     let other_model = if bytes[5] == 1 { 16 } else { 1 };
-    for (at, value) in [(5, other_model), (6, 96 - bytes[6]), (7, bytes[7] ^ 1), (9, bytes[9] ^ 1)]
+    for (at, value) in
+        [(5, other_model), (5, 200), (6, 96 - bytes[6]), (7, bytes[7] ^ 1), (9, bytes[9] ^ 1)]
     {
         assert!(matches!(with_byte(at, value), Error::WrongModel { .. }), "header byte {at}");
     }
@@ -160,6 +169,23 @@ fn wrong_fields_are_refused<E: Snapshot>(target: &mut E, original: &E) {
     }
     assert_eq!(refusal(target, &framed(&bytes, &[&body[..], &[0]].concat())), Error::Malformed);
     refusal(target, &framed(&bytes, &body[..body.len() - 1]));
+}
+
+/// As from a release whose algorithm keeps other fields. All that was learned must still be there.
+fn other_working_parts_are_skipped<E: Snapshot>(target: &mut E, original: &E) {
+    let (fields, _) = Fields::of(original);
+    let mut other = fields.clone();
+    for part in fields.working.iter().rev() {
+        let head = [200, 0, 2].map(Field::Integer);
+        other.list.splice(part.clone(), head.into_iter().chain([Field::Integer(u64::MAX); 2]));
+    }
+    target.restore(&framed(&saved(original), &other.encoded())).expect("other parts are skipped");
+    assert_eq!(Fields::of(target).0.stable(), fields.stable());
+
+    // Its head must also tell a later release how to skip this part.
+    let mut later = fields.clone();
+    fields.working.iter().for_each(|part| later.list[part.start] = Field::Integer(200));
+    target.restore(&framed(&saved(original), &later.encoded())).expect("a head fits its part");
 }
 
 fn any_body_is_refused_or_sound(target: &mut impl Snapshot, bytes: &[u8]) {
@@ -197,37 +223,44 @@ fn crc32(bytes: &[u8]) -> u32 {
     })
 }
 
-#[derive(Clone, Copy, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[serde(untagged)]
 enum Field {
     Integer(u64),
-    Signed(i64),
     Single(f32),
     Double(f64),
 }
 
-#[derive(Clone)]
-struct Fields(Vec<Field>);
+#[derive(Clone, Default)]
+struct Fields {
+    list: Vec<Field>,
+    /// Where each working part is in the list, with its head.
+    working: Vec<Range<usize>>,
+}
 
 impl Fields {
     /// An estimator's fields, and how many of them are settings.
     fn of(estimator: &impl Snapshot) -> (Self, usize) {
-        let mut fields = Self(Vec::new());
+        let mut fields = Self::default();
         estimator.write_settings(&mut fields);
-        let settings = fields.0.len();
+        let settings = fields.list.len();
         estimator.write_state(&mut fields);
         (fields, settings)
     }
 
+    fn stable(&self) -> Vec<Field> {
+        let is_stable = |index: &usize| !self.working.iter().any(|part| part.contains(index));
+        (0..self.list.len()).filter(is_stable).map(|index| self.list[index]).collect()
+    }
+
     fn encoded(&self) -> Vec<u8> {
-        self.0.iter().fold(Vec::new(), |body, field| postcard::to_extend(field, body).unwrap())
+        self.list.iter().fold(Vec::new(), |body, field| postcard::to_extend(field, body).unwrap())
     }
 
     fn replacing(&self, index: usize, value: f64) -> Vec<u8> {
         let mut fields = self.clone();
-        fields.0[index] = match self.0[index] {
+        fields.list[index] = match self.list[index] {
             Field::Integer(_) => Field::Integer(value as u64),
-            Field::Signed(_) => Field::Signed(value as i64),
             Field::Single(_) => Field::Single(value as f32),
             Field::Double(_) => Field::Double(value),
         };
@@ -236,23 +269,29 @@ impl Fields {
 
     /// For each float, its index and the body with `value` in its place.
     fn each_float_as(&self, value: f64) -> impl Iterator<Item = (usize, Vec<u8>)> {
-        (0..self.0.len())
-            .filter(|&index| matches!(self.0[index], Field::Single(_) | Field::Double(_)))
+        (0..self.list.len())
+            .filter(|&index| matches!(self.list[index], Field::Single(_) | Field::Double(_)))
             .map(move |index| (index, self.replacing(index, value)))
     }
 }
 
 impl Writer for Fields {
-    fn integer(&mut self, value: u64) {
-        self.0.push(Field::Integer(value));
+    fn working(&mut self, Working { version, floats, integers }: Working) {
+        let start = self.list.len();
+        self.list.extend([version.into(), floats, integers].map(|n| Field::Integer(n.into())));
+        self.working.push(start..self.list.len() + usize::from(floats + integers));
     }
 
-    fn signed(&mut self, value: i64) {
-        self.0.push(Field::Signed(value));
+    fn integer(&mut self, value: u64) {
+        self.list.push(Field::Integer(value));
     }
 
     fn float<T: Real>(&mut self, value: T) {
         let value = value.to_f64();
-        self.0.push(if T::BITS == 32 { Field::Single(value as f32) } else { Field::Double(value) });
+        self.list.push(if T::BITS == 32 {
+            Field::Single(value as f32)
+        } else {
+            Field::Double(value)
+        });
     }
 }

@@ -5,7 +5,7 @@ use microbayes::conjugate::{
     BernoulliPrior, CategoricalModel, CategoricalPrior, Censored, Events, ExponentialPrior, Model,
     NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior, Trials,
 };
-use microbayes::snapshot::{self, Frame, Layout, Snapshot};
+use microbayes::snapshot::Snapshot;
 
 use crate::boundary::{give, input, output, slice};
 use crate::detector::{MBAYES_HYPOTHESES, mbayes_change, mbayes_detector_settings};
@@ -226,13 +226,5 @@ export! {
 }
 
 observer!(mbayes_categorical, usize);
-snapshots!(mbayes_categorical, load_categorical);
-
-/// The snapshot says how many categories there are.
-fn load_categorical(bytes: &[u8]) -> snapshot::Result<Categorical> {
-    let frame = Frame::open(bytes)?;
-    let categories = usize::from(frame.layout.size).min(MBAYES_CATEGORIES);
-    let mut body = frame.body(Layout::new::<f32>(snapshot::Model::Categorical, categories))?;
-    let mut model = Categorical::read_settings_sized(&mut body, categories)?;
-    model.restore(bytes).map(|()| model)
-}
+// The snapshot says how many categories there are.
+snapshots!(mbayes_categorical, Categorical::open);

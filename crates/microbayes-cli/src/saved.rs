@@ -40,7 +40,7 @@ impl Saved {
     pub(crate) fn new(name: &str, bytes: &[u8]) -> Result<Self> {
         let frame = Frame::open(bytes).context(name.to_owned())?;
         let layout = frame.layout;
-        let has_float = layout.model == Model::Notes || matches!(layout.float_bits, 32 | 64);
+        let has_float = layout.model == Model::NOTES || matches!(layout.float_bits, 32 | 64);
         ensure!(has_float, "{name}: there is no float of {} bits", layout.float_bits);
         // In a dump of flash, what follows may be blank, other data or another snapshot.
         let notes = match Frame::open(frame.rest) {

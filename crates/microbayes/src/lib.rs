@@ -10,9 +10,12 @@
 //! | the parameters of any other model | [`mcmc`] and [`map`] |
 //! | whether a reading is unlike those of a healthy machine | [`mixture`] |
 //!
+//! [`estimator`] has what the online ones share, and is where one of your own starts.
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `snapshot`, on by default | saving to and restoring from bytes |
+//! | `format-1`, on by default | restoring what the first release saved |
 //! | `serde` | the same fields in any serde format |
 //! | `defmt` | `defmt::Format` for errors and results |
 #![no_std]
@@ -24,6 +27,7 @@ pub mod conjugate;
 pub mod distribution;
 mod entries;
 mod error;
+pub mod estimator;
 mod forgetting;
 pub mod map;
 pub mod mcmc;

@@ -50,7 +50,7 @@ fn a_detector_passes_the_suite() {
             let change = detector.observe(level(index) as f32).unwrap();
             change.map_or(detector.change_probability(9).into(), |change| change.start as f64)
         },
-        (214, 0xb241_b726),
+        (214, 0x1182_2b18),
     );
     check_owned(
         || Detector::<_, 5>::new(PoissonPrior::new(1.0_f64, 0.3)).unwrap(),

@@ -41,7 +41,7 @@ fn check<R: Copy, F: Saved + Likelihood<R>>(
 
 #[test]
 fn normal() {
-    check(NormalPrior::about(99.0, 1.0, 2.0), Some(50), level, (74, 0x2dfd_0556));
+    check(NormalPrior::about(99.0, 1.0, 2.0), Some(50), level, (82, 0x9b08_315f));
 }
 
 #[test]
@@ -50,18 +50,18 @@ fn normal_mean() {
         NormalMeanPrior::new(99.0, 5.0, 1.0),
         None,
         |step| f64::from(level(step)),
-        (125, 0x8e7d_9774),
+        (125, 0xa67d_8741),
     );
 }
 
 #[test]
 fn normal_variance() {
-    check(NormalVariancePrior::about(102.0, 1.0, 2.0), Some(50), level, (50, 0xd919_fa7e));
+    check(NormalVariancePrior::about(102.0, 1.0, 2.0), Some(50), level, (58, 0x7730_a63d));
 }
 
 #[test]
 fn multivariate() {
-    check(MultivariatePrior::about([99.0; 2], IDENTITY, 2.0), Some(50), pair, (126, 0x7a0f_b7a2));
+    check(MultivariatePrior::about([99.0; 2], IDENTITY, 2.0), Some(50), pair, (134, 0xc9a0_3aff));
 }
 
 #[test]
@@ -70,7 +70,7 @@ fn multivariate_mean() {
         MultivariateMeanPrior::about([99.0; 2], IDENTITY, 2.0),
         Some(50),
         pair,
-        (138, 0x2a73_bc37),
+        (146, 0xbdaf_2da9),
     );
 }
 
@@ -80,7 +80,7 @@ fn bernoulli() {
         BernoulliPrior::about(0.1_f32, 5.0),
         None,
         |step| Trials { successes: step % 4, trials: 9 },
-        (53, 0xf479_6bb3),
+        (53, 0xcbb2_1526),
     );
 }
 
@@ -90,18 +90,18 @@ fn categorical() {
         CategoricalPrior::<f32, 3>::uniform(),
         Some(50),
         |step| step as usize % 3,
-        (66, 0x689f_86b3),
+        (74, 0x7bac_15c9),
     );
 }
 
 #[test]
 fn poisson() {
-    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0x5b8d_fd83));
+    check(PoissonPrior::about(40.0_f32, 0.5), None, |step| step * 13 % 70, (61, 0xd8e4_2d40));
 }
 
 #[test]
 fn exponential() {
-    check(ExponentialPrior::lifetime(90.0, 2.0), None, level, (49, 0x86d3_9cd1));
+    check(ExponentialPrior::lifetime(90.0, 2.0), None, level, (49, 0x659a_2b73));
 }
 
 #[test]
@@ -110,7 +110,7 @@ fn comparison() {
         comparison.observe(pair(step)).unwrap();
         comparison.ln_probabilities()[0].into()
     };
-    check_owned(|| Comparison::EVEN, step, (35, 0xefec_b60e));
+    check_owned(|| Comparison::EVEN, step, (35, 0x5c78_9bcd));
 }
 
 #[test]

@@ -125,7 +125,7 @@ fn snapshots_pass_the_suite() {
         *mixture = Mixture::new(*mixture.components(), mixture.threshold() - 1.0);
         mixture.score(&[index as f32 * 0.1, 0.1]).map_or(0.0, |score| score.ln_density.into())
     };
-    check_owned(pump::<f32>, step, (71, 0x5327_e7d9));
+    check_owned(pump::<f32>, step, (71, 0xa2f2_58bd));
     // The fields are the threshold, a peak, two means, and then the whitening's first diagonal.
     let flat = with_field(&pump::<f32>(), 4, 0.0);
     let what = "a component's whitening";

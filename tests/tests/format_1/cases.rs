@@ -113,9 +113,8 @@ fn conjugate<F: Saved + Likelihood<R>, R: Copy>(
 
 fn samplers<T: Real + Stored>(visitor: &mut impl Visitor) {
     // It is NaN in part, so that the last invalid state is saved too.
-    let curved = |&[x, y]: &[T; 2]| match x > T::TWO {
-        true => T::of(f64::NAN),
-        false => -x.squared() - (y - x.squared()).squared(),
+    let curved = |&[x, y]: &[T; 2]| {
+        if x > T::TWO { T::of(f64::NAN) } else { -x.squared() - (y - x.squared()).squared() }
     };
     let rng = || Pcg32::new(1, 2);
     let new = || Checkpoint { chain: Chain::adaptive(curved, [T::ONE; 2]).unwrap(), rng: rng() };
@@ -132,7 +131,8 @@ fn samplers<T: Real + Stored>(visitor: &mut impl Visitor) {
         |&(pair, x, n): &([T; 2], T, i8)| curved(&pair) - x * x - T::from_i32(n.into());
     let new = || {
         let bounded = Bounded::adaptive(&[T::ONE; 2], [Support::Positive, Support::Free]).unwrap();
-        let any = |_: &i8, rng: &mut Pcg32| Proposal::symmetric(-i8::from(rng.next_u32() % 4 > 0));
+        let any =
+            |_: &i8, rng: &mut Pcg32| Proposal::symmetric(-i8::from(rng.next_u32() << 30 > 0));
         let kernel = RandomScan::new((
             Block::new(|state: &mut ([T; 2], T, i8)| &mut state.0, bounded),
             Block::new(

@@ -19,7 +19,7 @@ fn step<T: Real>(model: &mut Regression<T, 3>, index: u32) -> f64 {
 
 #[test]
 fn the_shared_suite_passes() {
-    snapshot_suite::check_owned(new::<f32>, step, (167, 0x7678_963a));
+    snapshot_suite::check_owned(new::<f32>, step, (167, 0x2f29_81a2));
     snapshot_suite::check_owned(new::<f64>, step, (295, 0xd760_beb4));
 }
 

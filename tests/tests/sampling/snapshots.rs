@@ -28,7 +28,7 @@ fn an_adaptive_chain() {
             chain.step(cut_banana, rng);
             chain.state()[1].into()
         },
-        (167, 0x780e_e91d),
+        (173, 0x752d_15b5),
     );
 }
 
@@ -74,7 +74,7 @@ fn a_chain_of_every_other_kernel() {
             chain.step(ln_density, rng);
             chain.ln_density().into()
         },
-        (195, 0x0eeb_9bf5),
+        (201, 0xf1f2_8670),
     );
     assert_eq!(refusal(&mut new(2.0), &saved(&new(1.0))), snapshot::Error::SettingsDiffer);
 }
@@ -97,7 +97,7 @@ fn a_summary() {
         summary.observe(&draw(step)).unwrap();
         summary.estimates().map_or(0.0, |[x, _]| x.rhat.unwrap_or(x.sd).into())
     };
-    check_owned(Summary::new, step, (342, 0xc80e_32b0));
+    check_owned(Summary::new, step, (342, 0xfc53_5d51));
 }
 
 #[test]
@@ -106,5 +106,5 @@ fn a_trace() {
         trace.observe(&draw(step)).unwrap();
         trace.quantile(0.5).map_or(0.0, |[x, _]| x.into())
     };
-    check_owned(Trace::new, step, (60, 0x5512_fedb));
+    check_owned(Trace::new, step, (60, 0xef47_facc));
 }

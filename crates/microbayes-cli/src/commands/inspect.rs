@@ -22,10 +22,10 @@ pub(crate) struct Args {
 pub(super) fn main(args: &Args) -> Result<Status> {
     let saved = Saved::read(&args.snapshot)?;
     match saved.layout().model {
-        Model::Regression => regress::inspect(&saved, args.format),
+        Model::REGRESSION => regress::inspect(&saved, args.format),
         model if is_conjugate(model) => estimate::inspect(&saved, args.format),
-        Model::ChangePoints => changepoints::inspect(&saved, args.format),
-        Model::Mixture => mixture::inspect(&saved, args.format),
+        Model::CHANGE_POINTS => changepoints::inspect(&saved, args.format),
+        Model::MIXTURE => mixture::inspect(&saved, args.format),
         _ => args.format.print(&Outline::of(&saved)?),
     }?;
     Ok(Status::Done)
@@ -33,7 +33,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
 
 /// Whether `estimate` is the command that knows this model.
 pub(super) fn is_conjugate(model: Model) -> bool {
-    (Model::NormalMean as u8..=Model::Exponential as u8).contains(&(model as u8))
+    (Model::NORMAL_MEAN.0..=Model::EXPONENTIAL.0).contains(&model.0)
 }
 
 /// All that can be said of a sampler's state, which means nothing without its density.
@@ -47,7 +47,7 @@ struct Outline {
 impl Outline {
     fn of(saved: &Saved) -> Result<Self> {
         let layout = saved.layout();
-        if layout.model == Model::Notes {
+        if layout.model == Model::NOTES {
             bail!("{}: it holds only notes, and no estimator", saved.name());
         }
         let precision = format!("f{}", layout.float_bits);

@@ -39,14 +39,14 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     let (first, layout) = (saved[0].name(), saved[0].layout());
     // One log may have shown a label that another never did, and their labels are lined up later.
     let kind = |layout: Layout| match layout.model {
-        Model::Categorical => Layout { size: 0, ..layout },
+        Model::CATEGORICAL => Layout { size: 0, ..layout },
         _ => layout,
     };
     if let Some(odd) = saved.iter().find(|other| kind(other.layout()) != kind(layout)) {
         bail!("{} holds {}, but {first} holds {layout}", odd.name(), odd.layout());
     }
     match layout.model {
-        Model::Regression => regress::merge(&saved, out, args.format),
+        Model::REGRESSION => regress::merge(&saved, out, args.format),
         model if is_conjugate(model) => estimate::merge(&saved, out, args.format),
         model => bail!("{first} holds {model}, which cannot be merged"),
     }?;

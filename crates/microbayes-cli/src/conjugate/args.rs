@@ -31,11 +31,11 @@ impl Kind {
     /// The kind of a model that can learn from one column.
     pub(crate) fn of(model: Model) -> Option<Self> {
         match model {
-            Model::Normal | Model::NormalMean | Model::NormalVariance => Some(Self::Normal),
-            Model::Bernoulli => Some(Self::Bernoulli),
-            Model::Poisson => Some(Self::Poisson),
-            Model::Exponential => Some(Self::Exponential),
-            Model::Categorical => Some(Self::Categorical),
+            Model::NORMAL | Model::NORMAL_MEAN | Model::NORMAL_VARIANCE => Some(Self::Normal),
+            Model::BERNOULLI => Some(Self::Bernoulli),
+            Model::POISSON => Some(Self::Poisson),
+            Model::EXPONENTIAL => Some(Self::Exponential),
+            Model::CATEGORICAL => Some(Self::Categorical),
             _ => None,
         }
     }
@@ -82,12 +82,12 @@ impl ModelArgs {
     pub(crate) fn model(&self, started: Option<(&Saved, Model)>) -> Result<Model> {
         let model = match (started, self.model.unwrap_or(Kind::Normal)) {
             (Some((_, model)), _) => model,
-            (_, Kind::Normal) if self.noise_sd.is_some() => Model::NormalMean,
-            (_, Kind::Normal) => Model::Normal,
-            (_, Kind::Bernoulli) => Model::Bernoulli,
-            (_, Kind::Poisson) => Model::Poisson,
-            (_, Kind::Exponential) => Model::Exponential,
-            (_, Kind::Categorical) => Model::Categorical,
+            (_, Kind::Normal) if self.noise_sd.is_some() => Model::NORMAL_MEAN,
+            (_, Kind::Normal) => Model::NORMAL,
+            (_, Kind::Bernoulli) => Model::BERNOULLI,
+            (_, Kind::Poisson) => Model::POISSON,
+            (_, Kind::Exponential) => Model::EXPONENTIAL,
+            (_, Kind::Categorical) => Model::CATEGORICAL,
         };
         let name = started.map_or("the snapshot", |(saved, _)| saved.name());
         let Some(kind) = Kind::of(model) else {
@@ -155,8 +155,8 @@ pub(crate) struct Columns {
 impl Columns {
     pub(crate) fn chosen(&self, model: Model) -> Vec<Column> {
         let first = match model {
-            Model::Categorical => Column::text(&self.reading),
-            Model::Bernoulli => Column::flag(&self.reading),
+            Model::CATEGORICAL => Column::text(&self.reading),
+            Model::BERNOULLI => Column::flag(&self.reading),
             _ => Column::number(&self.reading),
         };
         [first].into_iter().chain(self.second.as_deref().map(Column::number)).collect()

@@ -23,7 +23,7 @@ pub(crate) trait Described: Saved + 'static {
     fn rust(&self) -> (String, String) {
         let value = format!("{self:#?}");
         let name = value.split(' ').next().unwrap_or_default();
-        let is_vector = matches!(Self::MODEL, Id::Multivariate | Id::MultivariateMean);
+        let is_vector = matches!(Self::MODEL, Id::MULTIVARIATE | Id::MULTIVARIATE_MEAN);
         let size = if is_vector { format!(", {}", self.size()) } else { String::new() };
         (format!("{name}<f{}{size}>", Self::Real::BITS), value)
     }
@@ -97,7 +97,7 @@ fn centred<T: Real>(marginal: &StudentT<T>) -> Estimate {
 pub(super) fn vector_names(model: Id, size: usize) -> Vec<String> {
     let indexed = |name| (0..size).map(move |index| format!("{name}[{index}]"));
     let pairs = pairs(size).map(|(i, j)| format!("covariance[{i}][{j}]"));
-    let spreads = indexed("variance").chain(pairs).filter(|_| model == Id::Multivariate);
+    let spreads = indexed("variance").chain(pairs).filter(|_| model == Id::MULTIVARIATE);
     indexed("mean").chain(spreads).collect()
 }
 

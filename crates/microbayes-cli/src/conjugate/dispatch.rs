@@ -38,13 +38,13 @@ pub(crate) trait StreamJob {
 macro_rules! match_scalar {
     ($model:expr, $job:ident::run($argument:expr), $otherwise:expr) => {
         match $model {
-            Model::Normal => $job::run::<NormalPrior<T>>($argument),
-            Model::NormalMean => $job::run::<NormalMeanPrior<T>>($argument),
-            Model::NormalVariance => $job::run::<NormalVariancePrior<T>>($argument),
-            Model::Bernoulli => $job::run::<BernoulliPrior<T>>($argument),
-            Model::Poisson => $job::run::<PoissonPrior<T>>($argument),
-            Model::Exponential => $job::run::<ExponentialPrior<T>>($argument),
-            Model::Categorical => $job::run::<CategoricalPrior<T, MAX_CATEGORIES>>($argument),
+            Model::NORMAL => $job::run::<NormalPrior<T>>($argument),
+            Model::NORMAL_MEAN => $job::run::<NormalMeanPrior<T>>($argument),
+            Model::NORMAL_VARIANCE => $job::run::<NormalVariancePrior<T>>($argument),
+            Model::BERNOULLI => $job::run::<BernoulliPrior<T>>($argument),
+            Model::POISSON => $job::run::<PoissonPrior<T>>($argument),
+            Model::EXPONENTIAL => $job::run::<ExponentialPrior<T>>($argument),
+            Model::CATEGORICAL => $job::run::<CategoricalPrior<T, MAX_CATEGORIES>>($argument),
             _ => $otherwise,
         }
     };
@@ -66,10 +66,10 @@ pub(crate) fn dispatch_any_size<J: Job>(model: Model, saved: &Saved) -> Result<J
     fn in_float<T: Real, J: Job>(model: Model, saved: &Saved) -> Result<J::Output> {
         let is_long = (MAX_UNPADDED + 1..=MAX_SIZE).contains(&saved.layout().size.into());
         match model {
-            Model::Multivariate if is_long => {
+            Model::MULTIVARIATE if is_long => {
                 J::run::<Padded<MultivariatePrior<T, MAX_SIZE>>>(saved)
             }
-            Model::MultivariateMean if is_long => {
+            Model::MULTIVARIATE_MEAN if is_long => {
                 J::run::<Padded<MultivariateMeanPrior<T, MAX_SIZE>>>(saved)
             }
             _ => dispatch::<J>(model, saved),
@@ -86,9 +86,9 @@ fn vector<T: Real, J: Job>(model: Model, saved: &Saved) -> Result<J::Output> {
     macro_rules! sizes {
         ($($size:literal)*) => {
             match (model, size) {
-                $((Model::Multivariate, $size) => J::run::<MultivariatePrior<T, $size>>(saved),
-                (Model::MultivariateMean, $size) => J::run::<MultivariateMeanPrior<T, $size>>(saved),)*
-                (Model::Multivariate | Model::MultivariateMean, _) => bail!(
+                $((Model::MULTIVARIATE, $size) => J::run::<MultivariatePrior<T, $size>>(saved),
+                (Model::MULTIVARIATE_MEAN, $size) => J::run::<MultivariateMeanPrior<T, $size>>(saved),)*
+                (Model::MULTIVARIATE | Model::MULTIVARIATE_MEAN, _) => bail!(
                     "{name} is intact, but has {size} dimensions. This command opens models of up \
                      to {MAX_SIZE}, and detectors of up to {MAX_UNPADDED}"
                 ),

@@ -38,7 +38,7 @@ impl<T: Real> Guess<T> {
             return F::prior(self, None);
         }
         // Labels have no scale.
-        if F::MODEL == Model::Categorical {
+        if F::MODEL == Model::CATEGORICAL {
             return F::prior(self, Some(&[]));
         }
         let mut varied = 0;

@@ -10,7 +10,7 @@ use crate::snapshot::{self, Error, FromSnapshot, Layout, Model, Reader, Result, 
 
 impl<F: Saved, const K: usize> Detector<F, K> {
     const fn layout_of(size: usize, capacity: usize) -> Layout {
-        Layout::new::<F::Real>(Model::ChangePoints, size).with_parts(capacity)
+        Layout::new::<F::Real>(Model::CHANGE_POINTS, size).with_parts(capacity)
     }
 
     /// [`FromSnapshot::read_settings`] for a size and a capacity that are known only at run time.
@@ -47,7 +47,7 @@ impl<T: Real, F: Saved<Real = T>, const K: usize> Snapshot for Detector<F, K> {
     }
 
     fn write_settings(&self, out: &mut impl Writer) {
-        out.integer(F::MODEL as u64);
+        out.integer(F::MODEL.0.into());
         self.prior().write_prior(out);
         let Settings { mean_run, odds, delay, glitch_every, forgetting } = *self.settings();
         for setting in [mean_run, odds, delay, glitch_every.unwrap_or(0)] {

@@ -1,6 +1,6 @@
 //! A probability, from single trials or batches of them.
 
-use super::counts::peak;
+use super::counts::{peak, weakened};
 use super::{Counts, Fade, Family, Likelihood, Model};
 use crate::distribution::{Bernoulli, Beta, BetaBinomial, Density, Moments};
 use crate::{Error, Real, Result, check};
@@ -127,6 +127,12 @@ impl<T: Real> Family for BernoulliPrior<T> {
         self.shapes().iter().all(|&shape| shape > T::ZERO)
     }
 
+    fn at_most(&self, readings: T) -> Option<Self> {
+        let [a, b] = self.shapes();
+        let share = readings / (a + b);
+        (share < T::ONE).then(|| Self::new(weakened(a, share), weakened(b, share)))
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.seen.fade(fade);
         Ok(())
@@ -168,6 +174,13 @@ impl<T: Real> Likelihood<bool> for BernoulliPrior<T> {
         state.add_one((!success).into(), weight)
     }
 
+    /// Adding 1 cannot overflow.
+    #[inline(always)]
+    fn update_again(&self, state: &mut Self::State, success: bool) -> bool {
+        state.seen.add_small_to((!success).into(), T::ONE);
+        true
+    }
+
     #[inline]
     fn ln_predictive(&self, state: &Self::State, success: bool) -> Result<T> {
         Ok(self.predictive(state)?.ln_density(success))
@@ -177,6 +190,10 @@ impl<T: Real> Likelihood<bool> for BernoulliPrior<T> {
 impl<T: Real> Likelihood<Trials> for BernoulliPrior<T> {
     fn update_weighted(&self, state: &mut Self::State, batch: Trials, weight: T) -> Result<()> {
         state.add_batch(&batch.counts()?, weight)
+    }
+
+    fn extent(batch: Trials) -> T {
+        T::from_u32(batch.trials)
     }
 
     fn ln_predictive(&self, state: &Self::State, batch: Trials) -> Result<T> {

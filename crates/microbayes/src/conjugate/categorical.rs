@@ -1,6 +1,6 @@
 //! The probabilities of categories, from single sightings or batches of counts.
 
-use super::counts::peak;
+use super::counts::{peak, weakened};
 use super::{Counts, Fade, Family, Likelihood, Model, Statistics};
 use crate::distribution::categorical::split;
 use crate::distribution::multinomial::ln_compound;
@@ -133,7 +133,7 @@ impl<T: Real, const K: usize> CategoricalModel<T, K> {
         let is_complete = uses.iter().take(old.categories).all(|&uses| uses == 1);
         check::require(is_complete, "each category", "named once")?;
         let mut model = Self::with_forgetting(prior, self.forgetting())?;
-        model.replace(state, self.count());
+        (model.state.sums, model.state.cap, model.count) = (state, self.state.cap, self.count);
         Ok(model)
     }
 }
@@ -169,6 +169,12 @@ impl<T: Real, const K: usize> Family for CategoricalPrior<T, K> {
 
     fn is_proper(&self) -> bool {
         self.shapes().all(|shape| shape > T::ZERO)
+    }
+
+    fn at_most(&self, readings: T) -> Option<Self> {
+        let share = readings / total(self.shapes());
+        let shares = || self.shares.map(|shape| weakened(shape * self.worth, share));
+        (share < T::ONE).then(|| Self { categories: self.categories, ..Self::new(shares()) })
     }
 
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
@@ -219,6 +225,10 @@ impl<T: Real, const K: usize> Likelihood<&[u32]> for CategoricalPrior<T, K> {
     fn update_weighted(&self, state: &mut Self::State, counts: &[u32], weight: T) -> Result<()> {
         self.check_batch(counts)?;
         state.add_batch(counts, weight)
+    }
+
+    fn extent(counts: &[u32]) -> T {
+        total(counts.iter().map(|&count| T::from_u32(count)))
     }
 
     fn ln_predictive(&self, state: &Self::State, counts: &[u32]) -> Result<T> {

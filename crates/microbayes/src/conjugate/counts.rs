@@ -75,3 +75,9 @@ pub(super) fn peak<T: Real, const K: usize>(shapes: [T; K]) -> Result<[T; K]> {
     let excess = shapes.map(|shape| (shape - T::ONE).greater(T::ZERO));
     check::known(total(excess), "the most probable value").map(|_| excess)
 }
+
+/// A `share` of the events that a prior is worth. Half an event stays, as in Jeffreys' prior: with
+/// less, a window that happens to hold no event would rule events out.
+pub(super) fn weakened<T: Real>(events: T, share: T) -> T {
+    (share * events).greater(events.lesser(T::HALF))
+}

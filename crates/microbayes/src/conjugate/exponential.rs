@@ -78,6 +78,10 @@ impl<T: Real> Family for ExponentialPrior<T> {
         self.0.get().is_proper()
     }
 
+    fn at_most(&self, failures: T) -> Option<Self> {
+        self.0.weakened(failures / self.0.get().events).map(Self)
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.fade(fade);
         Ok(())

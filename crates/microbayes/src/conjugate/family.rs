@@ -46,6 +46,12 @@ pub trait Family: Copy + Debug + PartialEq {
     /// Whether the prior is a distribution, rather than flat.
     fn is_proper(&self) -> bool;
 
+    /// The same guess, worth no more than this many `readings`; `None` if it is no more already.
+    /// Forgetting uses it to let a sure prior fade as readings do.
+    fn at_most(&self, _readings: Self::Real) -> Option<Self> {
+        None
+    }
+
     /// Forgets a share of what the readings have taught, or fails and changes nothing. The prior must
     /// be proper.
     fn fade(&self, state: &mut Self::State, fade: Fade<Self::Real>) -> Result<()>;
@@ -84,6 +90,12 @@ pub trait Likelihood<R: Copy>: Family {
 
     /// The log of the reading's predictive density or probability.
     fn ln_predictive(&self, state: &Self::State, reading: R) -> Result<Self::Real>;
+
+    /// How many plain readings this one stands for: the trials of a batch, or a count's exposure.
+    #[inline(always)]
+    fn extent(_reading: R) -> Self::Real {
+        Self::Real::ONE
+    }
 
     /// Adds a reading.
     #[inline(always)]

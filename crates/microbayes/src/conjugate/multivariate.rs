@@ -180,6 +180,14 @@ where
         self.mean_readings > T::ZERO && self.covariance_readings > T::ZERO
     }
 
+    fn at_most(&self, readings: T) -> Option<Self> {
+        (self.mean_readings > readings || self.covariance_readings > readings).then(|| Self {
+            mean_readings: self.mean_readings.lesser(readings),
+            covariance_readings: self.covariance_readings.lesser(readings),
+            ..*self
+        })
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.fade_pooled(fade, self.mean, self.mean_readings)
     }

@@ -169,6 +169,13 @@ where
         self.readings > T::ZERO
     }
 
+    /// The entry that the guess is surest of, against its noise, sets what the guess is worth.
+    fn at_most(&self, readings: T) -> Option<Self> {
+        let ratio = |i| entry(&self.covariance, i, i) / entry(&self.noise_covariance, i, i);
+        let readings = readings * (0..D).map(ratio).fold(T::MAX, T::lesser);
+        (self.readings > readings).then_some(Self { readings, ..*self })
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         let pull = self.estimate(state, &self.blend(state)?, [T::ZERO; D]).1;
         state.fade(fade, check::all_finite(pull, "the mean")?);

@@ -171,6 +171,14 @@ impl<T: Real> Family for NormalPrior<T> {
     }
 
     #[inline]
+    fn at_most(&self, readings: T) -> Option<Self> {
+        let [for_mean, for_sd] = [self.mean_readings, self.sd_readings];
+        (for_mean > readings || for_sd > readings).then(|| {
+            Self::new(self.mean, for_mean.lesser(readings), self.sd, for_sd.lesser(readings))
+        })
+    }
+
+    #[inline]
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.fade_pooled(fade, [self.mean], self.mean_readings)
     }

@@ -110,6 +110,11 @@ impl<T: Real> Family for NormalMeanPrior<T> {
     }
 
     #[inline]
+    fn at_most(&self, readings: T) -> Option<Self> {
+        (self.weight() > readings).then(|| Self::about(self.mean, self.noise_sd, readings))
+    }
+
+    #[inline]
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         let Pooled { gap: [gap], share, .. } = self.pooled(state)?;
         state.fade(fade, [-share * gap]);

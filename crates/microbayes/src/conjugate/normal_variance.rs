@@ -71,6 +71,10 @@ impl<T: Real> Family for NormalVariancePrior<T> {
         self.readings > T::ZERO
     }
 
+    fn at_most(&self, readings: T) -> Option<Self> {
+        (self.readings > readings).then_some(Self { readings, ..*self })
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.fade(fade);
         Ok(())

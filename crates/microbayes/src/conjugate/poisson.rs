@@ -97,6 +97,10 @@ impl<T: Real> Family for PoissonPrior<T> {
         self.0.get().is_proper()
     }
 
+    fn at_most(&self, exposure: T) -> Option<Self> {
+        self.0.weakened(exposure / self.0.get().exposure).map(Self)
+    }
+
     fn fade(&self, state: &mut Self::State, fade: Fade<T>) -> Result<()> {
         state.seen.fade(fade);
         fade.apply(&mut state.ln_likelihood);
@@ -163,6 +167,10 @@ impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
 impl<T: Real> Likelihood<Events<T>> for PoissonPrior<T> {
     fn update_weighted(&self, state: &mut Self::State, events: Events<T>, weight: T) -> Result<()> {
         state.add(events, weight)
+    }
+
+    fn extent(events: Events<T>) -> T {
+        events.exposure
     }
 
     #[inline(never)]

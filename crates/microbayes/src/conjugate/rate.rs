@@ -2,6 +2,7 @@
 
 use microbayes_math::special::{ln_occam_factor, ln_quotient};
 
+use super::counts::weakened;
 use crate::distribution::Gamma;
 use crate::{Real, Result, check};
 
@@ -70,6 +71,12 @@ impl<T: Real> RatePrior<T> {
             check::require(self.unit.is_proper(), "the prior's guess", "above zero")?;
         }
         self.get().check()
+    }
+
+    /// The same guess, worth this `share` of what it was, if that is less.
+    pub(super) fn weakened(self, share: T) -> Option<Self> {
+        let Rate { events, exposure } = self.get();
+        (share < T::ONE).then(|| Self::new(weakened(events, share), share * exposure, T::ONE))
     }
 
     pub(super) fn after(self, seen: [T; 2]) -> Result<Self> {

@@ -46,6 +46,14 @@ impl<T: Real, const N: usize> Sums<T, N> {
         each_sum(&mut self.0, |index, sum| sum.add(at(&terms, index)));
     }
 
+    /// [`add_small`](Self::add_small), to one sum alone.
+    #[inline(always)]
+    pub(super) fn add_small_to(&mut self, index: usize, term: T) {
+        let mut sum = self.get(index);
+        sum.add(term);
+        self.set(index, sum);
+    }
+
     #[inline(always)]
     fn checked(self) -> Result<Self> {
         self.0[0].iter().try_for_each(|&sum| check::representable(sum).map(drop)).map(|()| self)

@@ -68,7 +68,7 @@ impl<T: Real, const D: usize, const K: usize> FromSnapshot for Mixture<T, D, K>
 where
     Size<D>: Supported,
 {
-    const LAYOUT: Layout = Layout::new::<T>(Model::Mixture, D).with_parts(K);
+    const LAYOUT: Layout = Layout::new::<T>(Model::MIXTURE, D).with_parts(K);
 
     fn read_settings(_: &mut impl Reader) -> Result<Self> {
         let whitening = Triangle::<T, D>::ZEROS;
@@ -84,7 +84,7 @@ impl<T: Real, S: AsRef<[T]> + AsMut<[T]>> Snapshot for MixtureView<T, S> {
     const MAX_BYTES: usize = max_bytes::<T>(u8::MAX as usize, MAX_COMPONENTS);
 
     fn layout(&self) -> Layout {
-        Layout::new::<T>(Model::Mixture, self.size).with_parts(self.count)
+        Layout::new::<T>(Model::MIXTURE, self.size).with_parts(self.count)
     }
 
     fn write_settings(&self, _: &mut impl Writer) {}

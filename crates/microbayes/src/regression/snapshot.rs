@@ -19,7 +19,7 @@ const fn max_bytes<T: Real>(size: usize) -> usize {
 
 impl<T: Real> View<'_, T> {
     fn layout(&self) -> Layout {
-        Layout::new::<T>(Model::Regression, self.config.features())
+        Layout::new::<T>(Model::REGRESSION, self.config.features())
     }
 
     fn write_settings(&self, out: &mut impl Writer) {
@@ -239,7 +239,7 @@ impl<T: Real, const D: usize> FromSnapshot for Regression<T, D>
 where
     Size<D>: Supported,
 {
-    const LAYOUT: Layout = Layout::new::<T>(Model::Regression, D);
+    const LAYOUT: Layout = Layout::new::<T>(Model::REGRESSION, D);
 
     fn read_settings(input: &mut impl Reader) -> Result<Self> {
         let mut config =
@@ -275,7 +275,7 @@ impl<T: Real> DynamicRegression<T> {
         let frame = snapshot::Frame::open(bytes)?;
         let features = frame.layout.size.into();
         let mut model = Self::SMALLEST;
-        model.read(features, &mut frame.body(Layout::new::<T>(Model::Regression, features))?)?;
+        model.read(features, &mut frame.body(Layout::new::<T>(Model::REGRESSION, features))?)?;
         // Restoring also refuses fields that are left over.
         model.restore(bytes).map(|()| model)
     }

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{FORMAT_VERSION, Layout};
+use super::{FORMAT_VERSION, Layout, OLDEST_FORMAT};
 
 /// The result of saving or restoring.
 pub type Result<T, E = Error> = core::result::Result<T, E>;
@@ -22,7 +22,7 @@ pub enum Error {
     Truncated,
     /// The CRC does not match.
     Corrupted,
-    /// The snapshot is in another version of the format.
+    /// The snapshot is in a later format, or in format 1 without the feature `format-1`.
     UnknownVersion(u8),
     /// The snapshot is of a model that this library does not have.
     UnknownModel(u8),
@@ -62,7 +62,8 @@ impl fmt::Display for Error {
             Self::Corrupted => f.write_str("the snapshot is damaged: its CRC does not match"),
             Self::UnknownVersion(version) => write!(
                 f,
-                "the snapshot is in format {version}, and this microbayes reads {FORMAT_VERSION}"
+                "the snapshot is in format {version}, and this build of microbayes reads \
+                 {OLDEST_FORMAT} to {FORMAT_VERSION}"
             ),
             Self::UnknownModel(id) => {
                 write!(f, "the snapshot is of model {id}, which this microbayes does not have")

@@ -2,19 +2,58 @@
 
 use microbayes_math::Compensated;
 
-use super::{Error, Result, Snapshot};
+use super::{Error, FORMAT_VERSION, Result, Snapshot};
 use crate::{Forgetting, Real};
+
+/// The head of a *working part*: fields that an algorithm needs to carry on with the same bits, but
+/// that hold nothing that was learned, such as a counter that schedules its work.
+///
+/// The part's floats come first, then its whole numbers. A release that has another `version` of the
+/// part skips it, and rebuilds what it held. So an algorithm can change while the format stays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Working {
+    /// From 1. Raise it whenever the fields or their meaning change.
+    pub version: u8,
+    /// How many floats follow.
+    pub floats: u16,
+    /// How many whole numbers follow those.
+    pub integers: u16,
+}
+
+impl Working {
+    /// The most bytes that the head itself takes.
+    pub const HEAD_BYTES: usize = 8;
+
+    /// The head of a part with this many fields.
+    pub const fn new(version: u8, floats: usize, integers: usize) -> Self {
+        Self { version, floats: floats as u16, integers: integers as u16 }
+    }
+}
 
 /// Takes an estimator's fields in order. A writer that fails keeps its error until the end.
 pub trait Writer {
     /// A whole number that is not negative.
     fn integer(&mut self, value: u64);
 
-    /// A whole number of either sign.
-    fn signed(&mut self, value: i64);
-
     /// A float, bit for bit. Never write a NaN: its bits differ from chip to chip.
     fn float<T: Real>(&mut self, value: T);
+
+    /// The format of these fields. It is an old one only while a restore compares settings.
+    fn format(&self) -> u8 {
+        FORMAT_VERSION
+    }
+
+    /// Starts a working part, whose fields must follow.
+    fn working(&mut self, Working { version, floats, integers }: Working) {
+        for field in [version.into(), floats, integers] {
+            self.integer(field.into());
+        }
+    }
+
+    /// A whole number of either sign, in the zigzag encoding: 0, -1, 1, -2 become 0, 1, 2, 3.
+    fn signed(&mut self, value: i64) {
+        self.integer(((value << 1) ^ (value >> 63)).cast_unsigned());
+    }
 
     /// A yes or no, as the whole number 1 or 0.
     fn flag(&mut self, value: bool) {
@@ -58,14 +97,38 @@ pub trait Reader {
     /// A whole number that is not negative.
     fn integer(&mut self) -> Result<u64>;
 
-    /// A whole number of either sign.
-    fn signed(&mut self) -> Result<i64>;
-
     /// Any float at all. Prefer [`finite`](Self::finite).
     fn float<T: Real>(&mut self) -> Result<T>;
 
     /// False in the pass that only checks the fields.
     fn is_storing(&self) -> bool;
+
+    /// The format of these fields.
+    fn format(&self) -> u8 {
+        FORMAT_VERSION
+    }
+
+    /// Whether the working part that comes next is the one `expected`, whose fields are then to be
+    /// read. One of another version is skipped. Its floats are of type `T`.
+    fn working<T: Real>(&mut self, expected: Working) -> Result<bool> {
+        const WHAT: &str = "a working part";
+        #[cfg(feature = "format-1")]
+        if self.format() == 1 {
+            return super::format_1::working(expected);
+        }
+        let (version, floats) = (self.narrow(WHAT)?, self.narrow(WHAT)?);
+        let found = Working { version, floats, integers: self.narrow(WHAT)? };
+        if found.version == expected.version {
+            return self.require(found == expected, WHAT).map(|()| true);
+        }
+        (0..found.floats).try_for_each(|_| self.float::<T>().map(drop))?;
+        (0..found.integers).try_for_each(|_| self.integer().map(drop)).map(|()| false)
+    }
+
+    /// A whole number of either sign.
+    fn signed(&mut self) -> Result<i64> {
+        self.integer().map(from_zigzag)
+    }
 
     /// Puts `value` in `place`, unless this pass only checks.
     fn store<V>(&self, place: &mut V, value: V) {
@@ -137,6 +200,10 @@ pub trait Reader {
     }
 }
 
+fn from_zigzag(value: u64) -> i64 {
+    (value >> 1).cast_signed() ^ -(value & 1).cast_signed()
+}
+
 /// Reads past the settings in `input`, which must be those of `estimator`, bit for bit.
 pub(super) fn expect_settings<E: Snapshot + ?Sized>(
     estimator: &E,
@@ -158,8 +225,8 @@ impl<R: Reader> Writer for Comparison<'_, R> {
         self.same = self.same && self.input.integer().is_ok_and(|saved| saved == value);
     }
 
-    fn signed(&mut self, value: i64) {
-        self.same = self.same && self.input.signed().is_ok_and(|saved| saved == value);
+    fn format(&self) -> u8 {
+        self.input.format()
     }
 
     fn float<T: Real>(&mut self, value: T) {
@@ -175,19 +242,11 @@ pub(super) trait Put {
     fn put_u64(&mut self, value: u64) {
         self.put(&value);
     }
-
-    fn put_i64(&mut self, value: i64) {
-        self.put(&value);
-    }
 }
 
 impl<P: Put> Writer for P {
     fn integer(&mut self, value: u64) {
         self.put_u64(value);
-    }
-
-    fn signed(&mut self, value: i64) {
-        self.put_i64(value);
     }
 
     fn float<T: Real>(&mut self, value: T) {
@@ -203,6 +262,8 @@ pub(super) trait Take {
     fn take<V: serde::de::DeserializeOwned>(&mut self) -> Result<V>;
 
     fn stores(&self) -> bool;
+
+    fn version(&self) -> u8;
 }
 
 impl<S: Take> Reader for S {
@@ -210,8 +271,16 @@ impl<S: Take> Reader for S {
         self.take()
     }
 
+    fn format(&self) -> u8 {
+        self.version()
+    }
+
     fn signed(&mut self) -> Result<i64> {
-        self.take()
+        #[cfg(feature = "format-1")]
+        if self.format() == 1 {
+            return super::format_1::signed(self);
+        }
+        self.integer().map(from_zigzag)
     }
 
     fn float<T: Real>(&mut self) -> Result<T> {

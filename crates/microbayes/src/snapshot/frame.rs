@@ -10,7 +10,7 @@ use super::{Error, FORMAT_VERSION, FRAME_BYTES, Layout, Model, Result};
 const MAGIC: [u8; 4] = *b"uBay";
 const CRC_BYTES: usize = 4;
 const HEADER_BYTES: usize = FRAME_BYTES - CRC_BYTES;
-const NOTES: Layout = Layout { model: Model::Notes, float_bits: 0, size: 0, parts: 0 };
+const NOTES: Layout = Layout { model: Model::NOTES, float_bits: 0, size: 0, parts: 0 };
 
 /// The table takes a kilobyte of flash. Without it the CRC is most of a save or a restore.
 static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
@@ -37,6 +37,8 @@ pub struct Frame<'a> {
     pub layout: Layout,
     /// The bytes after the snapshot, where another may start.
     pub rest: &'a [u8],
+    /// The version of the format that it is in.
+    pub format: u8,
     body: &'a [u8],
 }
 
@@ -63,7 +65,8 @@ impl<'a> Frame<'a> {
         }
         let Header { version, model, float_bits, size, parts, .. } = header;
         let layout = Layout::parse(version, model, float_bits, size, parts)?;
-        Ok(Self { layout, rest, body: covered.get(HEADER_BYTES..).unwrap_or_default() })
+        let body = covered.get(HEADER_BYTES..).unwrap_or_default();
+        Ok(Self { layout, rest, format: version, body })
     }
 
     /// The fields, from the first setting on.
@@ -72,7 +75,7 @@ impl<'a> Frame<'a> {
     /// [`Error::WrongModel`] unless the layout is the one `expected`.
     pub fn body(self, expected: Layout) -> Result<Decoder<'a>> {
         self.layout.expect(expected)?;
-        Ok(Decoder { unread: self.body, storing: true })
+        Ok(Decoder { unread: self.body, storing: true, format: self.format })
     }
 
     /// What [`save_notes`] saved.
@@ -105,7 +108,7 @@ pub(super) fn seal(
     let header = Header {
         magic: MAGIC,
         version: FORMAT_VERSION,
-        model: layout.model as u8,
+        model: layout.model.0,
         float_bits: layout.float_bits,
         size: layout.size,
         parts: layout.parts,
@@ -142,10 +145,6 @@ impl Put for Encoder<'_> {
         }
         self.put(&(value as u8));
     }
-
-    fn put_i64(&mut self, value: i64) {
-        self.put_u64(((value << 1) ^ (value >> 63)).cast_unsigned());
-    }
 }
 
 /// A [`Reader`](super::Reader) of a snapshot's body.
@@ -153,16 +152,17 @@ impl Put for Encoder<'_> {
 pub struct Decoder<'a> {
     unread: &'a [u8],
     storing: bool,
+    format: u8,
 }
 
 impl Decoder<'_> {
     /// The same fields, for a pass that stores nothing.
-    pub(super) fn rehearsal(&self) -> Self {
+    pub(super) fn dry_run(&self) -> Self {
         Self { storing: false, ..*self }
     }
 
     /// Lets `read` take the fields that are left, and refuses any that it leaves.
-    pub(super) fn finish<V>(mut self, read: impl FnOnce(&mut Self) -> Result<V>) -> Result<V> {
+    pub(crate) fn finish<V>(mut self, read: impl FnOnce(&mut Self) -> Result<V>) -> Result<V> {
         let value = read(&mut self)?;
         if self.unread.is_empty() { Ok(value) } else { Err(Error::Malformed) }
     }
@@ -177,5 +177,9 @@ impl Take for Decoder<'_> {
 
     fn stores(&self) -> bool {
         self.storing
+    }
+
+    fn version(&self) -> u8 {
+        self.format
     }
 }

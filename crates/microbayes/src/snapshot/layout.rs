@@ -2,65 +2,76 @@
 
 use core::fmt;
 
-use super::{Error, FORMAT_VERSION, Result};
+use super::{Error, FORMAT_VERSION, OLDEST_FORMAT, Result};
 use crate::Real;
 
-/// Declares [`Model`] from one table of ids and names.
+/// The kind of estimator in a snapshot. The numbers are part of the format.
+///
+/// Those under 128 are this library's. Give a model of your own one from 128 on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "defmt", derive(defmt::Format))]
+pub struct Model(pub u8);
+
+impl Model {
+    /// The first number that this library will never use.
+    pub const FIRST_OWN: u8 = 128;
+
+    /// The model with this number.
+    ///
+    /// # Errors
+    /// [`Error::UnknownModel`] for one that only a later release of this library can have.
+    pub fn from_id(id: u8) -> Result<Self> {
+        let is_known = id >= Self::FIRST_OWN || Self(id).name().is_some();
+        if is_known { Ok(Self(id)) } else { Err(Error::UnknownModel(id)) }
+    }
+}
+
+impl fmt::Display for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => f.write_str(name),
+            None => write!(f, "an application's own model {}", self.0),
+        }
+    }
+}
+
+/// Declares this library's models from one table of numbers and names.
 macro_rules! models {
-    ($($id:literal $variant:ident $name:literal,)+) => {
-        /// The kind of estimator in a snapshot. The numbers are part of the format.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[cfg_attr(feature = "defmt", derive(defmt::Format))]
-        #[non_exhaustive]
-        #[repr(u8)]
-        pub enum Model {
-            $(#[doc = concat!("Holds ", $name, ".")] $variant = $id,)+
-        }
-
+    ($($id:literal $constant:ident $name:literal,)+) => {
         impl Model {
-            /// The model with this number.
-            ///
-            /// # Errors
-            /// [`Error::UnknownModel`].
-            pub fn from_id(id: u8) -> Result<Self> {
-                match id {
-                    $($id => Ok(Self::$variant),)+
-                    _ => Err(Error::UnknownModel(id)),
-                }
-            }
-        }
+            $(#[doc = concat!("Holds ", $name, ".")] pub const $constant: Self = Self($id);)+
 
-        impl fmt::Display for Model {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str(match self {
-                    $(Self::$variant => $name,)+
-                })
+            const fn name(self) -> Option<&'static str> {
+                match self.0 {
+                    $($id => Some($name),)+
+                    _ => None,
+                }
             }
         }
     };
 }
 
 models! {
-    1 Regression "a regression",
-    16 NormalMean "a normal mean",
-    17 NormalVariance "a normal variance",
-    18 Normal "a normal mean and variance",
-    19 MultivariateMean "a multivariate normal mean",
-    20 Multivariate "a multivariate normal mean and covariance",
-    21 Bernoulli "a Bernoulli probability",
-    22 Categorical "categorical probabilities",
-    23 Poisson "a Poisson rate",
-    24 Exponential "an exponential rate",
-    25 Comparison "a model comparison",
-    32 ChangePoints "a change point detector",
-    48 Metropolis "a Metropolis-Hastings chain",
-    49 AdaptiveMetropolis "an adaptive Metropolis chain",
-    50 Slice "a slice sampler",
-    51 Gibbs "a Gibbs sampler",
-    53 Summary "a summary of draws",
-    54 Trace "a trace of draws",
-    64 Mixture "a mixture",
-    127 Notes "notes",
+    1 REGRESSION "a regression",
+    16 NORMAL_MEAN "a normal mean",
+    17 NORMAL_VARIANCE "a normal variance",
+    18 NORMAL "a normal mean and variance",
+    19 MULTIVARIATE_MEAN "a multivariate normal mean",
+    20 MULTIVARIATE "a multivariate normal mean and covariance",
+    21 BERNOULLI "a Bernoulli probability",
+    22 CATEGORICAL "categorical probabilities",
+    23 POISSON "a Poisson rate",
+    24 EXPONENTIAL "an exponential rate",
+    25 COMPARISON "a model comparison",
+    32 CHANGE_POINTS "a change point detector",
+    48 METROPOLIS "a Metropolis-Hastings chain",
+    49 ADAPTIVE_METROPOLIS "an adaptive Metropolis chain",
+    50 SLICE "a slice sampler",
+    51 GIBBS "a Gibbs sampler",
+    53 SUMMARY "a summary of draws",
+    54 TRACE "a trace of draws",
+    64 MIXTURE "a mixture",
+    127 NOTES "notes",
 }
 
 /// The model, sizes and float of an estimator. A snapshot restores only into the same layout.
@@ -105,7 +116,7 @@ impl Layout {
         size: u16,
         parts: u16,
     ) -> Result<Self> {
-        if version != FORMAT_VERSION {
+        if !(OLDEST_FORMAT..=FORMAT_VERSION).contains(&version) {
             return Err(Error::UnknownVersion(version));
         }
         Ok(Self { model: Model::from_id(model)?, float_bits, size, parts })

@@ -4,18 +4,23 @@
 //! time, and restores to continue with the same bits, on the same chip or on any other.
 //!
 //! A snapshot is a header, the estimator's *settings* (its prior and forgetting), its *state*, and
-//! a CRC. `docs/snapshots.md` gives the bytes. The `serde` feature sends the same fields through
-//! any serde format, and refuses the same impossible values.
+//! a CRC. The state starts with what is statistically meant, whose fields never change. Whatever
+//! else the algorithm keeps follows in a [`Working`] part, which another release may skip.
+//!
+//! `docs/snapshots.md` gives the bytes. The `serde` feature sends the same fields through any serde
+//! format, and refuses the same impossible values.
 
 mod error;
 mod fields;
+#[cfg(feature = "format-1")]
+pub(crate) mod format_1;
 #[cfg(feature = "snapshot")]
 mod frame;
 mod layout;
 mod sequence;
 
 pub use error::{Error, Result};
-pub use fields::{Reader, Writer};
+pub use fields::{Reader, Working, Writer};
 #[cfg(feature = "snapshot")]
 pub use frame::{Decoder, Frame, save_notes};
 pub use layout::{Layout, Model};
@@ -23,16 +28,24 @@ pub use sequence::{Resume, deserialize, serialize};
 
 use crate::Real;
 
-/// The version of the format that this library writes and reads.
-pub const FORMAT_VERSION: u8 = 1;
+/// The version of the format that this library writes.
+pub const FORMAT_VERSION: u8 = 2;
+
+/// The first version that it reads.
+const OLDEST_FORMAT: u8 = if cfg!(feature = "format-1") { 1 } else { FORMAT_VERSION };
 
 /// The bytes that the header and the CRC add to a body.
 pub const FRAME_BYTES: usize = 19;
 
+/// The most bytes that this many floats and whole numbers take.
+pub const fn field_bytes<T: Real>(floats: usize, integers: usize) -> usize {
+    const LONGEST_VARINT: usize = 10;
+    floats * (T::BITS as usize / 8) + integers * LONGEST_VARINT
+}
+
 /// The size of the largest snapshot that holds this many floats and whole numbers.
 pub const fn max_bytes<T: Real>(floats: usize, integers: usize) -> usize {
-    const LONGEST_VARINT: usize = 10;
-    FRAME_BYTES + floats * (T::BITS as usize / 8) + integers * LONGEST_VARINT
+    FRAME_BYTES + field_bytes::<T>(floats, integers)
 }
 
 /// An estimator that can be saved and restored.
@@ -83,7 +96,7 @@ pub trait Snapshot {
     fn restore(&mut self, bytes: &[u8]) -> Result<()> {
         let mut input = Frame::open(bytes)?.body(self.layout())?;
         fields::expect_settings(self, &mut input)?;
-        for pass in [input.rehearsal(), input] {
+        for pass in [input.dry_run(), input] {
             pass.finish(|input| self.read_state(input))?;
         }
         Ok(())
@@ -116,7 +129,6 @@ pub trait FromSnapshot: Snapshot + Sized {
 }
 
 /// Implements `Serialize` and `Deserialize` for a type that is [`FromSnapshot`].
-#[allow(unused_macros, reason = "for the estimators")]
 macro_rules! serde_by_snapshot {
     ([$($generics:tt)*] $estimator:ty $(where $($bounds:tt)*)?) => {
         impl<$($generics)*> serde::Serialize for $estimator $(where $($bounds)*)? {
@@ -138,5 +150,4 @@ macro_rules! serde_by_snapshot {
     };
 }
 
-#[allow(unused_imports, reason = "for the estimators")]
 pub(crate) use serde_by_snapshot;

@@ -48,7 +48,7 @@ impl<'de, E: Snapshot> DeserializeSeed<'de> for Resume<E> {
 
 fn write_all(estimator: &impl Snapshot, out: &mut impl Writer) {
     let Layout { model, float_bits, size, parts } = estimator.layout();
-    for field in [FORMAT_VERSION.into(), model as u16, float_bits.into(), size, parts] {
+    for field in [FORMAT_VERSION.into(), model.0.into(), float_bits.into(), size, parts] {
         out.integer(field.into());
     }
     estimator.write_settings(out);
@@ -103,10 +103,14 @@ impl<E: Snapshot> Origin for Resume<E> {
     }
 }
 
-fn read_all<O: Origin>(origin: O, input: &mut impl Reader) -> Result<O::Estimator> {
+fn read_all<'de, O: Origin>(
+    origin: O,
+    input: &mut Source<'de, impl SeqAccess<'de>>,
+) -> Result<O::Estimator> {
     const WHAT: &str = "the layout";
+    input.format = input.narrow(WHAT)?;
     let found = Layout::parse(
-        input.narrow(WHAT)?,
+        input.format,
         input.narrow(WHAT)?,
         input.narrow(WHAT)?,
         input.narrow(WHAT)?,
@@ -126,7 +130,7 @@ impl<'de, O: Origin> Visitor<'de> for Visit<O> {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, sequence: A) -> Result<Self::Value, A::Error> {
-        let mut input = Source { sequence, failure: None };
+        let mut input = Source { sequence, format: FORMAT_VERSION, failure: None };
         let estimator = read_all(self.0, &mut input)
             .map_err(|error| input.failure.take().unwrap_or_else(|| de::Error::custom(error)))?;
         match input.sequence.next_element::<u64>()? {
@@ -138,6 +142,7 @@ impl<'de, O: Origin> Visitor<'de> for Visit<O> {
 
 struct Source<'de, A: SeqAccess<'de>> {
     sequence: A,
+    format: u8,
     /// The format's own error, which says more than [`Error::Malformed`].
     failure: Option<A::Error>,
 }
@@ -150,5 +155,9 @@ impl<'de, A: SeqAccess<'de>> Take for Source<'de, A> {
 
     fn stores(&self) -> bool {
         true
+    }
+
+    fn version(&self) -> u8 {
+        self.format
     }
 }

@@ -82,7 +82,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     };
     let model = args.model.model(started)?;
     ensure!(
-        model != Model::Categorical,
+        model != Model::CATEGORICAL,
         "changepoints does not take labels: give a column of 0 and 1 and --model bernoulli"
     );
     let columns = args.model.columns(notes.columns.as_ref())?;

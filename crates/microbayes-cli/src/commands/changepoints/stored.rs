@@ -39,7 +39,7 @@ impl Notes {
 
 /// The model of a saved detector's segments.
 pub(super) fn model_of(saved: &Saved) -> Result<Model> {
-    let id = saved.fields(Model::ChangePoints)?.narrow("the segments' model");
+    let id = saved.fields(Model::CHANGE_POINTS)?.narrow("the segments' model");
     saved.check(id.and_then(Model::from_id))
 }
 
@@ -51,7 +51,7 @@ pub(super) fn load<F: Described>(saved: &Saved) -> Result<AnyDetector<F>> {
         kept <= MAX_HYPOTHESES,
         "{name} keeps {kept} hypotheses; the limit is {MAX_HYPOTHESES}"
     );
-    let mut fields = saved.fields(Model::ChangePoints)?;
+    let mut fields = saved.fields(Model::CHANGE_POINTS)?;
     let mut detector = saved.check(AnyDetector::<F>::read_settings_sized(
         &mut fields,
         layout.size.into(),

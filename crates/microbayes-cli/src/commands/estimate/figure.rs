@@ -37,7 +37,7 @@ impl<F: Streamed> Figure<F> {
     /// `last` has the parameters in the order that they had during the run.
     pub(super) fn save(mut self, column: &str, file: &str, last: &[Estimate]) -> Result<()> {
         let mut shown: Vec<usize> = (0..last.len()).collect();
-        let is_categorical = F::MODEL == snapshot::Model::Categorical;
+        let is_categorical = F::MODEL == snapshot::Model::CATEGORICAL;
         if is_categorical {
             let mean = |index: usize| last[index].mean.unwrap_or_default();
             shown.sort_by(|&a, &b| mean(b).total_cmp(&mean(a)));

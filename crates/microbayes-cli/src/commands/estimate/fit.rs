@@ -47,7 +47,7 @@ impl Fit<'_> {
                 let forgets = forgetting != microbayes::Forgetting::None;
                 let prior: F = guess.prior(&mut self.feed, forgets)?;
                 let mut model = Model::with_forgetting(prior, forgetting).with_context(in_float)?;
-                if F::MODEL == snapshot::Model::Categorical {
+                if F::MODEL == snapshot::Model::CATEGORICAL {
                     self.name_categories(&mut model)?;
                 }
                 return Ok(model);
@@ -76,7 +76,7 @@ impl StreamJob for Fit<'_> {
     fn run<F: Streamed>(mut self) -> Result<Report> {
         let mut model = self.model::<F>()?;
         let Self { mut notes, mut feed, files, .. } = self;
-        let has_labels = F::MODEL == snapshot::Model::Categorical;
+        let has_labels = F::MODEL == snapshot::Model::CATEGORICAL;
         let precision = Precision::of_bits(F::Real::BITS);
         let mut figure = files.plot.map(Figure::<F>::new);
         let open = |file| {
@@ -133,7 +133,7 @@ fn predict<F: Streamed>(
     reading: F::Reading,
     before: &Model<F>,
 ) -> Result<()> {
-    if F::MODEL == snapshot::Model::Categorical {
+    if F::MODEL == snapshot::Model::CATEGORICAL {
         let probability = before.ln_predictive(reading).map_or(f64::NAN, |ln| ln.exp().to_f64());
         return file.label(row, probability);
     }

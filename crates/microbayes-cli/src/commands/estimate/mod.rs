@@ -60,7 +60,7 @@ pub(super) fn main(args: &Args) -> Result<Status> {
         Start::Resume(saved) | Start::Prior(saved) => Some(saved),
     };
     let model = args.model.model(saved.map(|saved| (saved, saved.layout().model)))?;
-    let has_labels = model == Model::Categorical;
+    let has_labels = model == Model::CATEGORICAL;
     ensure!(has_labels || args.categories.is_empty(), "--categories goes with --model categorical");
 
     let mut notes = saved.map(Notes::of).transpose()?.unwrap_or_default();

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use microbayes::conjugate::Model;
-use microbayes::snapshot::{self, Snapshot};
+use microbayes::snapshot;
 use microbayes::{Error, Forgetting, Real};
 use serde::{Deserialize, Serialize};
 
@@ -28,7 +28,7 @@ impl Notes {
     pub(crate) fn of(saved: &Saved) -> Result<Self> {
         let (name, layout) = (saved.name(), saved.layout());
         let mut notes: Self = saved.notes()?.unwrap_or_default();
-        if layout.model != snapshot::Model::Categorical {
+        if layout.model != snapshot::Model::CATEGORICAL {
             return Ok(Self { labels: Labels::default(), ..notes });
         }
         let size = usize::from(layout.size);
@@ -49,11 +49,7 @@ impl Notes {
 
 /// The model in a snapshot whose family is `F`.
 pub(super) fn load<F: Described>(saved: &Saved) -> Result<Model<F>> {
-    let size = saved.layout().size.into();
-    let mut model =
-        saved.check(Model::<F>::read_settings_sized(&mut saved.fields(F::MODEL)?, size))?;
-    saved.check(model.restore(saved.bytes()))?;
-    Ok(model)
+    saved.check(Model::<F>::open(saved.bytes()))
 }
 
 /// A model of any family, size and float.

@@ -64,19 +64,19 @@ pub(super) fn main(args: &Args) -> Result<Status> {
 /// What each of the model's inputs is, in order. A state that cannot be restored is refused.
 fn input_names(saved: &Saved) -> Result<Vec<String>> {
     let (model, is_f32) = (saved.layout().model, saved.precision() == Precision::F32);
-    ensure!(model != Model::Notes, "{}: it holds only notes, and no estimator", saved.name());
+    ensure!(model != Model::NOTES, "{}: it holds only notes, and no estimator", saved.name());
     match model {
-        Model::Mixture if is_f32 => mixture::load::<f32>(saved).map(drop),
-        Model::Mixture => mixture::load::<f64>(saved).map(drop),
-        Model::Regression if is_f32 => regress::load::<f32>(saved).map(drop),
-        Model::Regression => regress::load::<f64>(saved).map(drop),
-        Model::ChangePoints => changepoints::check(saved),
+        Model::MIXTURE if is_f32 => mixture::load::<f32>(saved).map(drop),
+        Model::MIXTURE => mixture::load::<f64>(saved).map(drop),
+        Model::REGRESSION if is_f32 => regress::load::<f32>(saved).map(drop),
+        Model::REGRESSION => regress::load::<f64>(saved).map(drop),
+        Model::CHANGE_POINTS => changepoints::check(saved),
         _ if is_conjugate(model) => estimate::estimates(saved).map(drop),
         _ => Ok(()),
     }?;
     match model {
-        Model::Mixture => Ok(mixture::Notes::of(saved)?.columns),
-        Model::Regression => regress::feature_names(saved),
+        Model::MIXTURE => Ok(mixture::Notes::of(saved)?.columns),
+        Model::REGRESSION => regress::feature_names(saved),
         _ => Ok(Vec::new()),
     }
 }
@@ -84,7 +84,7 @@ fn input_names(saved: &Saved) -> Result<Vec<String>> {
 fn in_f32(saved: &Saved, names: &[String]) -> Result<Saved> {
     let (file, layout) = (saved.name(), saved.layout());
     ensure!(
-        layout.model == Model::Mixture && saved.precision() == Precision::F64,
+        layout.model == Model::MIXTURE && saved.precision() == Precision::F64,
         "{file} holds {layout}, whose float cannot be changed: save it anew with that --precision"
     );
     let scorer = mixture::explain(file, names, rounded::<f32>(&mixture::load(saved)?))?;

@@ -37,8 +37,8 @@ pub(super) fn module(saved: &Saved, names: &[String]) -> Result<String> {
 
 fn model<T: Real>(saved: &Saved) -> Result<Vec<String>> {
     match saved.layout().model {
-        Model::Mixture => mixture::<T>(saved),
-        Model::Regression => regression::<T>(saved),
+        Model::MIXTURE => mixture::<T>(saved),
+        Model::REGRESSION => regression::<T>(saved),
         model if is_conjugate(model) => conjugate::<T>(saved),
         _ => Ok(Vec::new()),
     }

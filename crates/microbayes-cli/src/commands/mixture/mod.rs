@@ -199,7 +199,7 @@ fn describe<T: Real>(scorer: &Scorer<T>, notes: Notes) -> (Report, Result<Vec<u8
 
 /// The mixture in a snapshot whose float is `T`.
 pub(super) fn load<T: Real>(saved: &Saved) -> Result<Scorer<T>> {
-    saved.fields(Model::Mixture)?;
+    saved.fields(Model::MIXTURE)?;
     let (size, count) = (usize::from(saved.layout().size), usize::from(saved.layout().parts));
     let floats = count.saturating_mul(component_len(size));
     ensure!(floats <= saved.bytes().len(), "{}: it is too short for its sizes", saved.name());

@@ -29,7 +29,7 @@ pub(super) struct Notes {
 
 impl Notes {
     pub(super) fn of(saved: &Saved) -> Result<Self> {
-        saved.fields(Model::Regression)?;
+        saved.fields(Model::REGRESSION)?;
         let notes: Self = saved.notes()?.unwrap_or_default();
         let features = saved.layout().size.into();
         let is_sound = notes.design.as_ref().is_none_or(|design| design.is_sound_for(features));
@@ -45,7 +45,7 @@ impl Notes {
 
 /// The regression in a snapshot whose float is `T`.
 pub(crate) fn load<T: Real>(saved: &Saved) -> Result<DynamicRegression<T>> {
-    saved.fields(Model::Regression)?;
+    saved.fields(Model::REGRESSION)?;
     saved.check(DynamicRegression::from_snapshot(saved.bytes()))
 }
 

@@ -5,8 +5,10 @@ mod states;
 
 pub use states::Fields;
 
-use super::{Comparison, Family, Model};
+use super::estimator::PriorCap;
+use super::{Comparison, Conjugate, Family, Memory};
 use crate::Real;
+use crate::estimator::{Loadable, Persistent};
 use crate::snapshot::{self, FromSnapshot, Layout, Reader, Result, Snapshot, Writer};
 
 /// A family whose priors and states can go in a snapshot.
@@ -48,52 +50,80 @@ pub trait Saved: Family<State: Fields<Self::Real>> {
     }
 }
 
-impl<F: Saved> Model<F> {
-    /// [`FromSnapshot::read_settings`] for a number of categories that is known only at run time.
-    ///
-    /// # Errors
-    /// For settings that the constructor would refuse.
-    pub fn read_settings_sized(input: &mut impl Reader, size: usize) -> Result<Self> {
-        Ok(Self::with_forgetting(F::read_prior(input, size)?, input.forgetting()?)?)
-    }
-}
-
-impl<F: Saved> Snapshot for Model<F> {
-    const MAX_BYTES: usize = snapshot::max_bytes::<F::Real>(F::PRIOR_FLOATS + F::STATE_FLOATS, 3);
+impl<F: Saved> Persistent for F {
+    const SETTINGS_BYTES: usize = snapshot::field_bytes::<F::Real>(F::PRIOR_FLOATS, 0);
+    const STATE_BYTES: usize = snapshot::field_bytes::<F::Real>(F::STATE_FLOATS, 0);
 
     fn layout(&self) -> Layout {
-        Layout::new::<F::Real>(F::MODEL, self.prior().size())
+        Layout::new::<F::Real>(F::MODEL, self.size())
     }
 
     fn write_settings(&self, out: &mut impl Writer) {
-        self.prior().write_prior(out);
-        out.forgetting(self.forgetting());
+        self.write_prior(out);
     }
 
-    fn write_state(&self, out: &mut impl Writer) {
-        out.integer(self.count());
-        self.prior().write_state(self.state(), out);
+    fn write(&self, sums: &Self::State, out: &mut impl Writer) {
+        self.write_state(sums, out);
     }
 
-    fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
-        self.rate()?;
-        let (count, state) = (input.integer()?, self.prior().read_state(input)?);
-        if input.is_storing() {
-            self.replace(state, count);
+    fn read(&self, sums: &mut Self::State, _count: u64, input: &mut impl Reader) -> Result<()> {
+        self.read_state(input).map(|saved| input.store(sums, saved))
+    }
+}
+
+impl<F: Saved> Loadable for F {
+    const LAYOUT: Layout = Layout::new::<F::Real>(F::MODEL, F::SIZE);
+
+    fn read_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
+        F::read_prior(input, layout.size.into())
+    }
+}
+
+impl<T: Real, F: Saved<Real = T>> Persistent for Conjugate<F> {
+    const SETTINGS_BYTES: usize = F::SETTINGS_BYTES + snapshot::field_bytes::<T>(0, 2);
+    const STATE_BYTES: usize = F::STATE_BYTES + snapshot::field_bytes::<T>(2, 0);
+
+    fn layout(&self) -> Layout {
+        self.prior.layout()
+    }
+
+    fn write_settings(&self, out: &mut impl Writer) {
+        self.prior.write_prior(out);
+        out.forgetting(self.forgetting);
+    }
+
+    fn write(&self, memory: &Memory<F>, out: &mut impl Writer) {
+        self.prior.write_state(&memory.sums, out);
+        if !matches!(self.forgetting, crate::Forgetting::None) {
+            out.floats(&[memory.cap.now, memory.cap.lasting]);
+        }
+    }
+
+    fn read(&self, memory: &mut Memory<F>, count: u64, input: &mut impl Reader) -> Result<()> {
+        const WHAT: &str = "the readings that the prior is still worth";
+        self.prior.read(&mut memory.sums, count, input)?;
+        if !matches!(self.forgetting, crate::Forgetting::None) {
+            let (now, lasting) = (input.non_negative(WHAT)?, input.non_negative(WHAT)?);
+            let is_unset = Real::to_bits(now) | Real::to_bits(lasting) == 0;
+            input.require(is_unset || (now >= lasting && lasting > T::ZERO), WHAT)?;
+            input.store(&mut memory.cap, PriorCap { now, lasting });
         }
         Ok(())
     }
-}
 
-impl<F: Saved> FromSnapshot for Model<F> {
-    const LAYOUT: Layout = Layout::new::<F::Real>(F::MODEL, F::SIZE);
-
-    fn read_settings(input: &mut impl Reader) -> Result<Self> {
-        Self::read_settings_sized(input, F::SIZE)
+    #[cfg(feature = "format-1")]
+    fn read_format_1(&self, memory: &mut Memory<F>, input: &mut impl Reader) -> Result<u64> {
+        snapshot::format_1::conjugate(self, memory, input)
     }
 }
 
-snapshot::serde_by_snapshot!([F: Saved] Model<F>);
+impl<F: Saved> Loadable for Conjugate<F> {
+    const LAYOUT: Layout = F::LAYOUT;
+
+    fn read_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
+        Ok(Self { prior: F::read_settings(layout, input)?, forgetting: input.forgetting()? })
+    }
+}
 
 impl<T: Real, const N: usize> Snapshot for Comparison<T, N> {
     const MAX_BYTES: usize = snapshot::max_bytes::<T>(2 * N, 0);
@@ -118,7 +148,7 @@ impl<T: Real, const N: usize> Snapshot for Comparison<T, N> {
 }
 
 impl<T: Real, const N: usize> FromSnapshot for Comparison<T, N> {
-    const LAYOUT: Layout = Layout::new::<T>(snapshot::Model::Comparison, N);
+    const LAYOUT: Layout = Layout::new::<T>(snapshot::Model::COMPARISON, N);
 
     fn read_settings(_: &mut impl Reader) -> Result<Self> {
         Ok(Self::EVEN)

@@ -35,19 +35,19 @@ macro_rules! saved_floats {
     };
 }
 
-saved_floats! { NormalPrior, Normal, [mean, mean_readings, sd, sd_readings],
+saved_floats! { NormalPrior, NORMAL, [mean, mean_readings, sd, sd_readings],
     Self { mean, mean_readings, sd, sd_readings }
 }
-saved_floats! { NormalMeanPrior, NormalMean, [mean, sd, readings, noise_sd],
+saved_floats! { NormalMeanPrior, NORMAL_MEAN, [mean, sd, readings, noise_sd],
     Self { mean, sd, readings, noise_sd }
 }
-saved_floats! { NormalVariancePrior, NormalVariance, [mean, sd, readings],
+saved_floats! { NormalVariancePrior, NORMAL_VARIANCE, [mean, sd, readings],
     Self { mean, sd, readings }
 }
-saved_floats! { PoissonPrior, Poisson, [events, exposure, worth],
+saved_floats! { PoissonPrior, POISSON, [events, exposure, worth],
     Self(RatePrior { unit: Rate { events, exposure }, worth })
 }
-saved_floats! { ExponentialPrior, Exponential, [events, exposure, worth],
+saved_floats! { ExponentialPrior, EXPONENTIAL, [events, exposure, worth],
     Self(RatePrior { unit: Rate { events, exposure }, worth })
 }
 
@@ -55,7 +55,7 @@ impl<T: Real, const D: usize> Saved for MultivariatePrior<T, D>
 where
     Size<D>: Supported,
 {
-    const MODEL: snapshot::Model = snapshot::Model::Multivariate;
+    const MODEL: snapshot::Model = snapshot::Model::MULTIVARIATE;
     const SIZE: usize = D;
     const PRIOR_FLOATS: usize = D + D * D + 2;
 
@@ -80,7 +80,7 @@ impl<T: Real, const D: usize> Saved for MultivariateMeanPrior<T, D>
 where
     Size<D>: Supported,
 {
-    const MODEL: snapshot::Model = snapshot::Model::MultivariateMean;
+    const MODEL: snapshot::Model = snapshot::Model::MULTIVARIATE_MEAN;
     const SIZE: usize = D;
     const PRIOR_FLOATS: usize = D + 2 * D * D + 1;
 
@@ -104,7 +104,7 @@ where
 // The two priors on probabilities are saved as their shapes, however they were given.
 
 impl<T: Real> Saved for BernoulliPrior<T> {
-    const MODEL: snapshot::Model = snapshot::Model::Bernoulli;
+    const MODEL: snapshot::Model = snapshot::Model::BERNOULLI;
     const PRIOR_FLOATS: usize = 2;
 
     fn write_prior(&self, out: &mut impl Writer) {
@@ -125,7 +125,7 @@ impl<T: Real> Saved for BernoulliPrior<T> {
 }
 
 impl<T: Real, const K: usize> Saved for CategoricalPrior<T, K> {
-    const MODEL: snapshot::Model = snapshot::Model::Categorical;
+    const MODEL: snapshot::Model = snapshot::Model::CATEGORICAL;
     const SIZE: usize = K;
     const PRIOR_FLOATS: usize = K;
 

@@ -6,27 +6,34 @@ use microbayes_math::packed::{self, Size, Supported, triangle_len};
 
 use super::Adaptive;
 use crate::Real;
-use crate::mcmc::snapshot::{Stored, field_bytes};
-use crate::snapshot::{Model, Reader, Result, Writer};
+use crate::mcmc::snapshot::Stored;
+use crate::snapshot::{Model, Reader, Result, Working, Writer, field_bytes};
 
 const WHAT: &str = "the sampler's tuning";
+
+/// All but the proposal's fit. Without it, a short warm-up starts from that fit.
+const fn warm_up_part(size: usize) -> Working {
+    Working::new(1, 2 * triangle_len(size) + 3 * size + 4, 15 + size)
+}
 
 impl<T: Real, const D: usize> Stored for Adaptive<T, D>
 where
     Size<D>: Supported,
 {
     const MAX_BYTES: usize = field_bytes::<T>(3 * triangle_len(D) + 4 * D + 5, 0)
+        + Working::HEAD_BYTES
         + <([u32; 9], [u8; 6], [i8; D])>::MAX_BYTES;
-    const MODEL: Model = Model::AdaptiveMetropolis;
+    const MODEL: Model = Model::ADAPTIVE_METROPOLIS;
 
     fn write(&self, out: &mut impl Writer) {
         let Self { tuning, turn, phase, warm_up } = self;
         let window = &warm_up.window;
         out.floats(tuning.shape.factor.as_ref());
         out.float(tuning.walk_scale);
-        for floats in [&tuning.shape.centre, &warm_up.strides, &window.mean] {
-            out.floats(floats);
-        }
+        out.floats(&tuning.shape.centre);
+        out.working(warm_up_part(D));
+        out.floats(&warm_up.strides);
+        out.floats(&window.mean);
         out.floats(window.scatter.as_ref());
         out.floats(&[warm_up.highest, warm_up.highest_before]);
         let survey = &window.survey;
@@ -51,8 +58,14 @@ where
             }
         }
         store_positive(input, &mut tuning.walk_scale)?;
+        input.store_finite(&mut tuning.shape.centre, WHAT)?;
+        if !input.working::<T>(warm_up_part(D))? {
+            if input.is_storing() {
+                self.retune();
+            }
+            return Ok(());
+        }
         for floats in [
-            &mut tuning.shape.centre,
             &mut warm_up.strides,
             &mut window.mean,
             window.scatter.as_mut(),

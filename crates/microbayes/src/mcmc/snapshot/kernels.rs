@@ -1,10 +1,10 @@
 //! What each kernel adds to its chain's snapshot.
 
-use super::{Stored, field_bytes, store_fields};
+use super::{Stored, store_fields};
 use crate::Real;
 use crate::mcmc::gibbs::MOST_BLOCKS;
 use crate::mcmc::{Block, Bounded, BurnIn, Coordinates, Exact, Metropolis, RandomScan, Slice};
-use crate::snapshot::{Model, Reader, Result, Writer};
+use crate::snapshot::{Model, Reader, Result, Writer, field_bytes};
 
 /// For a kernel that remembers nothing from step to step.
 macro_rules! no_state {
@@ -28,7 +28,7 @@ macro_rules! settings_of {
 
 impl<P> Stored for Metropolis<P> {
     const MAX_BYTES: usize = 0;
-    const MODEL: Model = Model::Metropolis;
+    const MODEL: Model = Model::METROPOLIS;
     no_state!();
 }
 
@@ -39,7 +39,7 @@ impl<F> Stored for Exact<F> {
 
 impl<T: Real> Stored for Slice<T> {
     const MAX_BYTES: usize = field_bytes::<T>(1, 3);
-    const MODEL: Model = Model::Slice;
+    const MODEL: Model = Model::SLICE;
     no_state!();
 
     fn write_settings(&self, out: &mut impl Writer) {

@@ -10,7 +10,8 @@ use rand_pcg::Pcg32;
 use super::{AdaptiveChain, Chain, Health, Phase, Position};
 use crate::Real;
 use crate::snapshot::{
-    self, Error, FromSnapshot, Layout, Model, Reader, Result, Snapshot, Writer, serde_by_snapshot,
+    self, Error, FromSnapshot, Layout, Model, Reader, Result, Snapshot, Working, Writer,
+    serde_by_snapshot,
 };
 
 /// A state or a kernel that can go into a chain's snapshot.
@@ -24,7 +25,7 @@ pub trait Stored {
     /// The number of values in a state.
     const SIZE: usize = 1;
     /// What a chain of this kernel is called.
-    const MODEL: Model = Model::Gibbs;
+    const MODEL: Model = Model::GIBBS;
 
     /// Writes what never changes, which a restore compares.
     fn write_settings(&self, _out: &mut impl Writer) {}
@@ -39,10 +40,8 @@ pub trait Stored {
     fn read(&mut self, input: &mut impl Reader) -> Result<()>;
 }
 
-/// The most bytes that this many floats and whole numbers take.
-pub(super) const fn field_bytes<T: Real>(floats: usize, integers: usize) -> usize {
-    snapshot::max_bytes::<T>(floats, integers) - snapshot::FRAME_BYTES
-}
+/// What the kernel has cached about the position. It works that out again if it finds zero.
+const MEMO: Working = Working::new(1, 0, 1);
 
 impl Stored for Phase {
     const MAX_BYTES: usize = 1;
@@ -79,7 +78,8 @@ macro_rules! store_fields {
 pub(super) use store_fields;
 
 impl<T: Real, S: Stored + Clone, K: Stored> Snapshot for Chain<T, S, K> {
-    const MAX_BYTES: usize = snapshot::max_bytes::<T>(1, 8) + 2 * S::MAX_BYTES + K::MAX_BYTES;
+    const MAX_BYTES: usize =
+        snapshot::max_bytes::<T>(1, 8) + Working::HEAD_BYTES + 2 * S::MAX_BYTES + K::MAX_BYTES;
 
     fn layout(&self) -> Layout {
         Layout::new::<T>(K::MODEL, S::SIZE)
@@ -93,6 +93,7 @@ impl<T: Real, S: Stored + Clone, K: Stored> Snapshot for Chain<T, S, K> {
         let Self { position, phase, health, kernel } = self;
         position.state.write(out);
         out.float(position.ln_density);
+        out.working(MEMO);
         position.memo.write(out);
         phase.write(out);
         [health.accepted, health.rejected].write(out);
@@ -108,7 +109,10 @@ impl<T: Real, S: Stored + Clone, K: Stored> Snapshot for Chain<T, S, K> {
         let Position { state, ln_density, memo } = &mut self.position;
         state.read(input)?;
         input.store_finite(core::slice::from_mut(ln_density), "the log density")?;
-        memo.read(input)?;
+        input.store(memo, 0);
+        if input.working::<T>(MEMO)? {
+            memo.read(input)?;
+        }
         self.phase.read(input)?;
         let Health { accepted, rejected, exhausted, failed, invalid, last_invalid } =
             &mut self.health;
@@ -125,7 +129,7 @@ impl<T: Real + Stored, const D: usize> FromSnapshot for AdaptiveChain<T, D>
 where
     Size<D>: Supported,
 {
-    const LAYOUT: Layout = Layout::new::<T>(Model::AdaptiveMetropolis, D);
+    const LAYOUT: Layout = Layout::new::<T>(Model::ADAPTIVE_METROPOLIS, D);
 
     fn read_settings(_: &mut impl Reader) -> Result<Self> {
         Ok(Self::adaptive(|_| T::ZERO, [T::ZERO; D])?)

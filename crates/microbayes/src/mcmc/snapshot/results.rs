@@ -82,7 +82,7 @@ impl<T: Real, const D: usize> FromSnapshot for Summary<T, D>
 where
     Size<D>: Supported,
 {
-    const LAYOUT: Layout = Layout::new::<T>(Model::Summary, D);
+    const LAYOUT: Layout = Layout::new::<T>(Model::SUMMARY, D);
 
     fn read_settings(_: &mut impl Reader) -> Result<Self> {
         Ok(Self::new())
@@ -127,7 +127,7 @@ impl<T: Real, const D: usize, const N: usize> Snapshot for Trace<T, D, N> {
 }
 
 impl<T: Real, const D: usize, const N: usize> FromSnapshot for Trace<T, D, N> {
-    const LAYOUT: Layout = Layout::new::<T>(Model::Trace, D).with_parts(N);
+    const LAYOUT: Layout = Layout::new::<T>(Model::TRACE, D).with_parts(N);
 
     fn read_settings(_: &mut impl Reader) -> Result<Self> {
         Ok(Self::new())
