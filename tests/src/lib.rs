@@ -3,6 +3,7 @@
 //! A test on public reference data carries
 //! `#[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]`.
 
+pub mod conformance;
 pub mod snapshot_suite;
 
 #[cfg(doctest)]

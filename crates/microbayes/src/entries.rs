@@ -34,6 +34,19 @@ pub(crate) fn set<T>(values: &mut [T], index: usize, value: T) {
     }
 }
 
+/// `values[..count]`, or all of them if they are fewer.
+#[inline(always)]
+pub(crate) fn first<T>(values: &[T], count: usize) -> &[T] {
+    values.get(..count).unwrap_or(values)
+}
+
+/// [`first`], to change.
+#[inline(always)]
+pub(crate) fn first_mut<T>(values: &mut [T], count: usize) -> &mut [T] {
+    let count = count.min(values.len());
+    values.get_mut(..count).unwrap_or_default()
+}
+
 /// `matrix[i][j]`.
 #[inline(always)]
 pub(crate) fn entry<T: Real, const D: usize>(matrix: &[[T; D]; D], i: usize, j: usize) -> T {

@@ -27,12 +27,12 @@ fn the_example_in_the_manual_has_these_bytes() {
     let floats =
         |values: &[f32]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>();
     let parts: [Vec<u8>; 5] = [
-        [*b"uBay", [1, 21, 32, 1], [0, 0, 0, 34]].concat(),
+        [*b"uBay", [2, 21, 32, 1], [0, 0, 0, 34]].concat(),
         [&[0, 0, 0], &floats(&[1.0, 2.0])[..]].concat(),
         vec![0, 3],
         floats(&[1.0, 0.0, 2.0, 0.0, 0.0, 0.0]),
         // From Python's zlib.crc32.
-        0x2615_d9d3_u32.to_le_bytes().to_vec(),
+        0x19de_a746_u32.to_le_bytes().to_vec(),
     ];
     assert_eq!(saved(&model), parts.concat());
 }
@@ -58,7 +58,7 @@ fn a_detector_passes_the_suite() {
             detector.observe((2.0 * level(index)) as u32).unwrap();
             detector.ln_predictive(3).unwrap()
         },
-        (383, 0x96be_f42d),
+        (383, 0x0316_c1c5),
     );
 }
 

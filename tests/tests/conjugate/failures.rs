@@ -272,8 +272,10 @@ fn a_quiet_spell_never_rules_an_event_out() -> Outcome {
         faults.observe(step < 50)?;
         clicks.observe(if step < 50 { 900 } else { 0 })?;
     }
-    assert_relative(faults.posterior()?.mean().into(), 1.0 / 110.0, 1e-6);
-    assert_relative(clicks.posterior()?.mean().into(), 1.0 / 110.0, 1e-6);
+    // What lasts of each prior is half an event, in a 32nd of the window.
+    let lasting = 100.0 / 32.0;
+    assert_relative(faults.posterior()?.mean().into(), 0.5 / (100.5 + 0.9 * lasting), 1e-6);
+    assert_relative(clicks.posterior()?.mean().into(), 0.5 / (100.0 + lasting), 1e-6);
     Ok(())
 }
 

@@ -172,14 +172,16 @@ impl<R: Copy, F: Tested<R>> Case<F, R> {
         assert!(matches!(model.ln_evidence(), Err(Error::Forgets { .. })));
         assert!(matches!(self.after(&[]).merge(&model), Err(Error::Forgets { .. })));
 
-        // Left for good, it is as unsure as its prior.
+        // Left for good, it is as unsure as what lasts of its prior: three readings.
         slept.forget(u32::MAX).unwrap();
+        let (prior, last) = (self.space.prior, self.readings[self.readings.len() - 1]);
+        let lasting = Model::new(prior.at_most(3.0 * F::extent(last)).unwrap_or(prior)).unwrap();
         let sds = |model: &Model<F>| {
             (self.space.marginals)(model.posterior().unwrap())
                 .into_iter()
                 .map(|it| it.mean_and_sd()[1])
         };
-        for (slept, prior) in sds(&slept).zip(sds(&self.after(&[]))) {
+        for (slept, prior) in sds(&slept).zip(sds(&lasting)) {
             assert_near(slept.unwrap_or(-1.0), prior.unwrap_or(-1.0), 1e-12);
         }
 

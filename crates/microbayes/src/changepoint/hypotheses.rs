@@ -6,31 +6,40 @@ use core::num::NonZeroU64;
 use heapless::Vec;
 use microbayes_math::special::share_from_ln;
 
+use super::Segment;
 use crate::Real;
-use crate::conjugate::Family;
 
 /// That the current segment started at a certain reading.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Hypothesis<F: Family> {
-    pub(super) state: F::State,
-    pub(super) probability: F::Real,
+#[derive(Debug, PartialEq)]
+pub struct Hypothesis<S: Segment> {
+    pub(super) state: S::State,
+    pub(super) probability: S::Scalar,
     pub(super) start: u64,
     pub(super) unconfirmed: Option<NonZeroU64>,
 }
 
-impl<F: Family> Hypothesis<F> {
+// A derive would ask that the prior can be copied too.
+impl<S: Segment> Clone for Hypothesis<S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<S: Segment> Copy for Hypothesis<S> {}
+
+impl<S: Segment> Hypothesis<S> {
     /// The number of the segment's first reading, from 0.
     pub const fn start(&self) -> u64 {
         self.start
     }
 
     /// The posterior probability.
-    pub const fn probability(&self) -> F::Real {
+    pub const fn probability(&self) -> S::Scalar {
         self.probability
     }
 
-    /// The sums of the segment's readings, for the methods of the prior's [`Family`].
-    pub const fn state(&self) -> &F::State {
+    /// What the segment's readings have taught, for the methods of the detector's prior.
+    pub const fn state(&self) -> &S::State {
         &self.state
     }
 
@@ -54,8 +63,8 @@ pub struct Change<T> {
 
 /// Hypotheses in order of their starts, with probabilities that sum to 1.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Hypotheses<F: Family, const K: usize> {
-    pub(super) kept: Vec<Hypothesis<F>, K>,
+pub(super) struct Hypotheses<S: Segment, const K: usize> {
+    pub(super) kept: Vec<Hypothesis<S>, K>,
     /// The place of the most probable; the oldest, in a tie.
     best: usize,
 }
@@ -68,11 +77,11 @@ pub(super) struct Handover<T> {
     pub(super) probability: T,
 }
 
-impl<T: Real, F: Family<Real = T>, const K: usize> Hypotheses<F, K> {
+impl<T: Real, S: Segment<Scalar = T>, const K: usize> Hypotheses<S, K> {
     pub(super) const NONE: Self = Self { kept: Vec::new(), best: 0 };
 
     #[inline]
-    pub(super) fn best(&self) -> Option<&Hypothesis<F>> {
+    pub(super) fn best(&self) -> Option<&Hypothesis<S>> {
         self.kept.get(self.best)
     }
 
@@ -89,7 +98,7 @@ impl<T: Real, F: Family<Real = T>, const K: usize> Hypotheses<F, K> {
 
     /// The total probability of those that `count`.
     #[inline]
-    pub(super) fn total(&self, counts: impl Fn(&Hypothesis<F>) -> bool) -> T {
+    pub(super) fn total(&self, counts: impl Fn(&Hypothesis<S>) -> bool) -> T {
         let terms = self.kept.iter().filter(|hypothesis| counts(hypothesis));
         terms.fold(T::ZERO, |sum, hypothesis| sum + hypothesis.probability).lesser(T::ONE)
     }
@@ -101,7 +110,7 @@ impl<T: Real, F: Family<Real = T>, const K: usize> Hypotheses<F, K> {
     /// keep their places for good, and no later hypothesis would live long enough to prove itself.
     #[inline]
     pub(super) fn cheapest_handover(&self, count: u64) -> Option<Handover<T>> {
-        let run = |of: &Hypothesis<F>| count.wrapping_sub(of.start).min(u32::MAX.into()) as u32;
+        let run = |of: &Hypothesis<S>| count.wrapping_sub(of.start).min(u32::MAX.into()) as u32;
         let (first, rest) = self.kept.split_first()?;
         let (mut older_run, mut older_probability) = (run(first), first.probability);
         let (mut place, mut least) = (0, T::INFINITY);

@@ -1,7 +1,7 @@
 //! Notices when a level, a spread or a rate has changed.
 //!
 //! This is Bayesian online change point detection (Adams and MacKay 2007, arXiv:0710.3742) over any
-//! model of [`conjugate`](crate::conjugate). Readings fall into *segments*, each with parameters
+//! conjugate model or regression. Readings fall into [*segments*](Segment), each with parameters
 //! drawn afresh from the prior. A [`Hypothesis`] says where the current segment started. With the
 //! hazard h = 1 / [`mean_run`](Settings::mean_run), a reading x changes their probabilities so:
 //!
@@ -31,10 +31,16 @@
 
 mod detector;
 mod hypotheses;
+mod recursion;
+mod segment;
 mod settings;
 #[cfg(feature = "serde")]
 mod snapshot;
 
 pub use detector::Detector;
 pub use hypotheses::{Change, Hypothesis};
+pub use recursion::{ChangePoints, RunLengths};
+pub use segment::Segment;
 pub use settings::{Settings, level_prior};
+#[cfg(feature = "snapshot")]
+pub use snapshot::segment_model;

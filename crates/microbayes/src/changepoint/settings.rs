@@ -34,18 +34,23 @@ impl<T: Real> Settings<T> {
         forgetting: Forgetting::None,
     };
 
-    pub(super) fn rates(&self) -> Result<Rates<T>> {
+    pub(super) fn check(&self) -> Result<()> {
         check::require(self.mean_run >= 2, "the mean run", "at least 2")?;
         check::require(self.odds >= 1, "the odds", "at least 1")?;
         check::require(self.delay >= 1, "the delay", "at least 1")?;
         let is_rare = self.glitch_every.is_none_or(|every| every >= 2);
         check::require(is_rare, "the readings for each glitch", "at least 2")?;
-        Ok(Rates {
-            change_odds: T::ONE / T::from_u32(self.mean_run - 1),
+        self.forgetting.rate().map(drop)
+    }
+
+    /// For settings that have passed the check.
+    pub(super) fn rates(&self) -> Rates<T> {
+        Rates {
+            change_odds: T::ONE / T::from_u32(self.mean_run.wrapping_sub(1)),
             doubt: T::ONE / (T::from_u32(self.odds) + T::ONE),
             ln_glitch: self.glitch_every.map_or(-T::INFINITY, |every| -T::from_u32(every).ln()),
-            fade: Fade::once(self.forgetting.rate()?),
-        })
+            fade: Fade::once(self.forgetting.rate().unwrap_or(T::ZERO)),
+        }
     }
 }
 
@@ -56,7 +61,7 @@ impl<T: Real> Default for Settings<T> {
 }
 
 /// Sound settings, as the floats that each reading needs.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rates<T> {
     /// hazard / (1 - hazard): the weight of a new hypothesis, beside others that sum to 1.
     pub(super) change_odds: T,
@@ -64,6 +69,15 @@ pub(super) struct Rates<T> {
     pub(super) doubt: T,
     pub(super) ln_glitch: T,
     pub(super) fade: Fade<T>,
+}
+
+impl<T: Real> Rates<T> {
+    pub(super) const ZERO: Self = Self {
+        change_odds: T::ZERO,
+        doubt: T::ZERO,
+        ln_glitch: T::ZERO,
+        fade: Fade { lost: T::ZERO, kept: T::ZERO },
+    };
 }
 
 /// A weak prior for the segments of a level that is read with about this noise.

@@ -3,81 +3,66 @@
 use core::num::NonZeroU64;
 
 use super::hypotheses::is_alive;
-use super::{Detector, Hypothesis, Settings};
+use super::{ChangePoints, Hypothesis, Segment, Settings};
 use crate::Real;
-use crate::conjugate::Saved;
-use crate::snapshot::{self, Error, FromSnapshot, Layout, Model, Reader, Result, Snapshot, Writer};
+use crate::estimator::{Loadable, Persistent};
+use crate::snapshot::{self, Error, Layout, Model, Reader, Result, Writer};
 
-impl<F: Saved, const K: usize> Detector<F, K> {
-    const fn layout_of(size: usize, capacity: usize) -> Layout {
-        Layout::new::<F::Real>(Model::CHANGE_POINTS, size).with_parts(capacity)
-    }
-
-    /// [`FromSnapshot::read_settings`] for a size and a capacity that are known only at run time.
-    ///
-    /// # Errors
-    /// For a detector over another model, or settings that the constructor would refuse.
-    pub fn read_settings_sized(
-        input: &mut impl Reader,
-        size: usize,
-        capacity: usize,
-    ) -> Result<Self> {
-        const WHAT: &str = "a setting";
-        let layout = Self::layout_of(size, capacity);
-        let model = Model::from_id(input.narrow("the segments' model")?)?;
-        Layout { model, ..layout }.expect(Layout { model: F::MODEL, ..layout })?;
-        let prior = F::read_prior(input, size)?;
-        let settings = Settings {
-            mean_run: input.narrow(WHAT)?,
-            odds: input.narrow(WHAT)?,
-            delay: input.narrow(WHAT)?,
-            glitch_every: Some(input.narrow(WHAT)?).filter(|&every| every > 0),
-            forgetting: input.forgetting()?,
-        };
-        Ok(Self::with_capacity(prior, settings, capacity)?)
-    }
+/// The model of the segments in a detector's snapshot, which tells what type can open it.
+///
+/// # Errors
+/// If the bytes are not a sound snapshot of a detector.
+#[cfg(feature = "snapshot")]
+pub fn segment_model(bytes: &[u8]) -> Result<Model> {
+    let frame = snapshot::Frame::open(bytes)?;
+    read_model(&mut frame.body(Layout { model: Model::CHANGE_POINTS, ..frame.layout })?)
 }
 
-impl<T: Real, F: Saved<Real = T>, const K: usize> Snapshot for Detector<F, K> {
-    const MAX_BYTES: usize =
-        snapshot::max_bytes::<T>(F::PRIOR_FLOATS + K * (F::STATE_FLOATS + 1), 9 + 2 * K);
+fn read_model(input: &mut impl Reader) -> Result<Model> {
+    Model::from_id(input.narrow("the segments' model")?)
+}
+
+const fn layout_over(segment: Layout, capacity: usize) -> Layout {
+    Layout { model: Model::CHANGE_POINTS, ..segment }.with_parts(capacity)
+}
+
+impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
+    for ChangePoints<S, K>
+{
+    const SETTINGS_BYTES: usize = S::SETTINGS_BYTES + snapshot::field_bytes::<T>(0, 7);
+    const STATE_BYTES: usize = K * S::STATE_BYTES + snapshot::field_bytes::<T>(K, 1 + 2 * K);
 
     fn layout(&self) -> Layout {
-        Self::layout_of(self.prior().size(), self.capacity())
+        layout_over(self.prior.layout(), self.capacity)
     }
 
     fn write_settings(&self, out: &mut impl Writer) {
-        out.integer(F::MODEL.0.into());
-        self.prior().write_prior(out);
-        let Settings { mean_run, odds, delay, glitch_every, forgetting } = *self.settings();
+        out.integer(self.prior.layout().model.0.into());
+        self.prior.write_settings(out);
+        let Settings { mean_run, odds, delay, glitch_every, forgetting } = self.settings;
         for setting in [mean_run, odds, delay, glitch_every.unwrap_or(0)] {
             out.integer(setting.into());
         }
         out.forgetting(forgetting);
     }
 
-    fn write_state(&self, out: &mut impl Writer) {
-        out.integer(self.count);
-        out.integer(self.hypotheses().len() as u64);
-        for hypothesis in self.hypotheses() {
+    fn write(&self, runs: &Self::State, out: &mut impl Writer) {
+        out.integer(runs.hypotheses.kept.len() as u64);
+        for hypothesis in &runs.hypotheses.kept {
             out.integer(hypothesis.start);
             out.integer(hypothesis.unconfirmed().unwrap_or(0));
             out.float(hypothesis.probability);
-            self.prior().write_state(&hypothesis.state, out);
+            self.prior.write(&hypothesis.state, out);
         }
     }
 
-    fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
+    fn read(&self, runs: &mut Self::State, count: u64, input: &mut impl Reader) -> Result<()> {
         const KEPT: &str = "the number of hypotheses";
         const PROBABILITY: &str = "a hypothesis's probability";
-        self.rates()?;
-        let (count, kept): (u64, usize) = (input.integer()?, input.narrow(KEPT)?);
+        let kept: usize = input.narrow(KEPT)?;
         input.require(count < 1 << 63, "the count")?;
-        input.require(kept <= self.capacity() && (kept == 0) == (count == 0), KEPT)?;
-        if input.is_storing() {
-            self.reset();
-            self.count = count;
-        }
+        input.require(kept <= self.capacity && (kept == 0) == (count == 0), KEPT)?;
+        input.store(&mut runs.now, count);
         let (mut earliest, mut total) = (0, T::ZERO);
         for _ in 0..kept {
             let (start, unconfirmed) = (input.integer()?, input.integer()?);
@@ -85,29 +70,36 @@ impl<T: Real, F: Saved<Real = T>, const K: usize> Snapshot for Detector<F, K> {
             input.require(is_in_order, "a segment's start")?;
             let probability: T = input.positive(PROBABILITY)?;
             input.require(is_alive(probability), PROBABILITY)?;
-            let (state, unconfirmed) =
-                (self.prior().read_state(input)?, NonZeroU64::new(unconfirmed));
+            let (mut state, unconfirmed) = (self.new_segment(), NonZeroU64::new(unconfirmed));
+            self.prior.read(&mut state, count - start, input)?;
             if input.is_storing() {
                 let hypothesis = Hypothesis { state, probability, start, unconfirmed };
-                self.hypotheses
-                    .kept
-                    .push(hypothesis)
-                    .map_err(|_| Error::Impossible { what: KEPT })?;
+                let pushed = runs.hypotheses.kept.push(hypothesis);
+                pushed.map_err(|_| Error::Impossible { what: KEPT })?;
             }
             (earliest, total) = (start + 1, total + probability);
         }
-        self.hypotheses.rank();
+        runs.hypotheses.rank();
         let rounding = T::from_u32(4 * kept as u32) * T::EPSILON;
         input.require(kept == 0 || (total - T::ONE).abs() <= rounding, PROBABILITY)
     }
 }
 
-impl<F: Saved, const K: usize> FromSnapshot for Detector<F, K> {
-    const LAYOUT: Layout = Self::layout_of(F::SIZE, K);
+impl<T: Real, S: Segment<Scalar = T> + Loadable, const K: usize> Loadable for ChangePoints<S, K> {
+    const LAYOUT: Layout = layout_over(S::LAYOUT, K);
 
-    fn read_settings(input: &mut impl Reader) -> Result<Self> {
-        Self::read_settings_sized(input, F::SIZE, K)
+    fn read_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
+        const WHAT: &str = "a setting";
+        let segment = Layout { model: S::LAYOUT.model, ..layout };
+        Layout { model: read_model(input)?, ..layout }.expect(segment)?;
+        let prior = S::read_settings(segment.with_parts(0), input)?;
+        let settings = Settings {
+            mean_run: input.narrow(WHAT)?,
+            odds: input.narrow(WHAT)?,
+            delay: input.narrow(WHAT)?,
+            glitch_every: Some(input.narrow(WHAT)?).filter(|&every| every > 0),
+            forgetting: input.forgetting()?,
+        };
+        Ok(Self { prior, settings, capacity: layout.parts.into() })
     }
 }
-
-snapshot::serde_by_snapshot!([F: Saved, const K: usize] Detector<F, K>);

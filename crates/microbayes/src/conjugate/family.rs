@@ -33,7 +33,7 @@ pub trait Family: Copy + Debug + PartialEq {
     /// The distribution of the parameters.
     type Posterior;
     /// The distribution of the next reading, with the parameters integrated out.
-    type Predictive;
+    type Predictive: Clone;
     /// The distribution of the next reading, at given parameters.
     type PlugIn;
 

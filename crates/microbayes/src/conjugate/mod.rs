@@ -19,6 +19,7 @@
 //! [`Comparison`] weighs several models against each other.
 
 mod bernoulli;
+mod cast;
 mod categorical;
 mod comparison;
 mod counts;
@@ -32,6 +33,7 @@ mod multivariate_mean;
 mod normal;
 mod normal_mean;
 mod normal_variance;
+mod padded;
 mod poisson;
 mod pooled;
 mod rate;
@@ -41,6 +43,7 @@ mod snapshot;
 mod sums;
 
 pub use bernoulli::{BernoulliModel, BernoulliPrior, Trials};
+pub use cast::Cast;
 pub use categorical::{CategoricalModel, CategoricalPrior};
 pub use comparison::Comparison;
 pub use counts::Counts;
@@ -54,6 +57,7 @@ pub use multivariate_mean::{MultivariateMeanModel, MultivariateMeanPrior};
 pub use normal::{NormalModel, NormalPrior};
 pub use normal_mean::{NormalMeanModel, NormalMeanPrior};
 pub use normal_variance::{NormalVarianceModel, NormalVariancePrior};
+pub use padded::{Padded, Vectors};
 pub use poisson::{Events, PoissonModel, PoissonPrior};
 pub use scatter::Scatter;
 #[cfg(feature = "serde")]

@@ -2,6 +2,7 @@
 
 use microbayes_math::special::{LN_SQRT_TAU, ln_gamma_ratio, ln_quotient};
 
+use super::padded::{Vectors, padded};
 use super::pooled::Pooled;
 use super::scatter::{checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
@@ -93,7 +94,7 @@ where
         state: &Scatter<T, D>,
         origin: [T; D],
     ) -> Result<MultivariateT<T, D>> {
-        let (pooled, dof, squares) = self.summary(state, origin)?;
+        let (pooled, dof, squares) = self.summary(state, origin, D)?;
         let sharpness = dof * (pooled.weight / (pooled.weight + T::ONE));
         Ok(MultivariateT::factored(pooled.mean, squares, sharpness, dof))
     }
@@ -129,20 +130,21 @@ where
         Ok(self.predictive_from(state, checked(reading)?)?.ln_density([T::ZERO; D]))
     }
 
-    /// The pooled mean less `origin`, r and Ψ.
+    /// The pooled mean less `origin`, r and Ψ, of the first `size` entries. The rest of Ψ is the identity.
     #[inline(always)]
     fn summary(
         &self,
         state: &Scatter<T, D>,
         origin: [T; D],
+        size: usize,
     ) -> Result<(Pooled<T, D>, T, Factor<T, D>)> {
         let pooled = state.pooled(self.mean, self.mean_readings, origin)?;
         // A flat prior uses up one reading for the mean, and D - 1 for the correlations.
         let spent = |worth: T, readings: u32| if worth > T::ZERO { 0 } else { readings };
-        let spent = spent(self.mean_readings, 1) + spent(self.covariance_readings, D as u32 - 1);
+        let spent = spent(self.mean_readings, 1) + spent(self.covariance_readings, size as u32 - 1);
         let dof = self.covariance_readings + (state.weight() - T::from_u32(spent));
         check::known(dof, "the covariance")?;
-        match Factor::new(|i, j| self.squares(state, &pooled, i, j)) {
+        match Factor::new(|i, j| padded(size, i, j, self.squares(state, &pooled, i, j))) {
             Ok(squares) => Ok((pooled, dof, squares)),
             Err(Error::NotIdentified { column }) if state.is_too_small(column.into()) => {
                 Err(Error::Underflow)
@@ -193,12 +195,7 @@ where
     }
 
     fn posterior(&self, state: &Self::State) -> Result<Self::Posterior> {
-        let (pooled, dof, squares) = self.summary(state, [T::ZERO; D])?;
-        NormalInverseWishart::new(
-            pooled.mean,
-            pooled.weight,
-            InverseWishart::factored(squares, dof),
-        )
+        self.posterior_of(state, D)
     }
 
     #[inline(always)]
@@ -216,15 +213,39 @@ where
     }
 
     fn ln_evidence(&self, state: &Self::State) -> Result<T> {
+        self.ln_evidence_of(state, D)
+    }
+
+    fn next_prior(&self, state: &Self::State) -> Result<Self> {
+        self.next_prior_of(state, D)
+    }
+}
+
+impl<T: Real, const D: usize> Vectors for MultivariatePrior<T, D>
+where
+    Size<D>: Supported,
+{
+    #[inline(always)]
+    fn posterior_of(&self, state: &Self::State, size: usize) -> Result<Self::Posterior> {
+        let (pooled, dof, squares) = self.summary(state, [T::ZERO; D], size)?;
+        NormalInverseWishart::new(
+            pooled.mean,
+            pooled.weight,
+            InverseWishart::factored(squares, dof),
+        )
+    }
+
+    #[inline(always)]
+    fn ln_evidence_of(&self, state: &Self::State, size: usize) -> Result<T> {
         // Each entry, given those before it, is a scalar model with one more degree of freedom.
-        let (pooled, _, after) = self.summary(state, [T::ZERO; D])?;
-        let before = self.summary(&Self::EMPTY, [T::ZERO; D])?.2;
+        let (pooled, _, after) = self.summary(state, [T::ZERO; D], size)?;
+        let before = self.summary(&Self::EMPTY, [T::ZERO; D], size)?.2;
         let half = T::HALF * state.weight();
         let ln_shrink = T::HALF * ln_quotient(self.mean_readings, pooled.weight);
-        let pivots = before.precisions.into_iter().zip(after.precisions).enumerate();
+        let pivots = before.precisions.into_iter().zip(after.precisions).take(size).enumerate();
         Ok(total(pivots.map(|(i, (before, after))| {
             let shape = T::HALF * (self.covariance_readings + T::from_u32(i as u32));
-            let power = T::HALF * (self.covariance_readings + T::from_u32(D as u32 - 1));
+            let power = T::HALF * (self.covariance_readings + T::from_u32(size as u32 - 1));
             ln_gamma_ratio(shape, half)
                 + half * (T::TWO * after).ln()
                 + power * ln_quotient(after, before)
@@ -233,9 +254,11 @@ where
         })))
     }
 
-    fn next_prior(&self, state: &Self::State) -> Result<Self> {
-        let (pooled, dof, _) = self.summary(state, [T::ZERO; D])?;
-        let covariance = symmetric(|i, j| self.squares(state, &pooled, i, j) / dof);
+    #[inline(always)]
+    fn next_prior_of(&self, state: &Self::State, size: usize) -> Result<Self> {
+        let (pooled, dof, _) = self.summary(state, [T::ZERO; D], size)?;
+        let covariance =
+            symmetric(|i, j| padded(size, i, j, self.squares(state, &pooled, i, j) / dof));
         Ok(Self::new(pooled.mean, pooled.weight, covariance, dof))
     }
 }

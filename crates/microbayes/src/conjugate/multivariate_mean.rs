@@ -5,6 +5,7 @@ use core::array;
 use microbayes_math::packed::dot;
 use microbayes_math::special::{LN_SQRT_TAU, ln_product};
 
+use super::padded::Vectors;
 use super::scatter::{checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::{Density, Factor, MultivariateNormal, total};
@@ -200,6 +201,21 @@ where
     }
 
     fn ln_evidence(&self, state: &Self::State) -> Result<T> {
+        self.ln_evidence_of(state, D)
+    }
+
+    fn next_prior(&self, state: &Self::State) -> Result<Self> {
+        let (mean, covariance) = self.moments(state, [T::ZERO; D])?;
+        Ok(Self::new(mean, covariance, self.noise_covariance))
+    }
+}
+
+impl<T: Real, const D: usize> Vectors for MultivariateMeanPrior<T, D>
+where
+    Size<D>: Supported,
+{
+    #[inline(always)]
+    fn ln_evidence_of(&self, state: &Self::State, size: usize) -> Result<T> {
         let (blend, noise) = (self.blend(state)?, self.blend(&Self::EMPTY)?.factor);
         let scatter: [[T; D]; D] = symmetric(|i, j| state.square(i, j));
         let misfit = total(scatter.iter().enumerate().map(|(i, &row)| at(&noise.solve(row), i)))
@@ -208,15 +224,10 @@ where
                 * blend.factor.squared_distance(state.anchor(self.mean, [T::ZERO; D]).1, 0);
         let ln_noise_precision = ln_product(noise.precisions);
         let ln_blend_precision = ln_product(blend.factor.precisions);
-        let size = T::from_u32(D as u32);
+        let size = T::from_u32(size as u32);
         let ln_shrink = size * blend.prior_share.ln() + ln_blend_precision - ln_noise_precision;
         Ok(T::HALF * (ln_shrink - misfit)
             + state.weight() * (T::HALF * ln_noise_precision - size * T::of(LN_SQRT_TAU)))
-    }
-
-    fn next_prior(&self, state: &Self::State) -> Result<Self> {
-        let (mean, covariance) = self.moments(state, [T::ZERO; D])?;
-        Ok(Self::new(mean, covariance, self.noise_covariance))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use microbayes::changepoint::{Detector, Settings};
-use microbayes::snapshot::{Model, Reader, Snapshot};
+use microbayes::snapshot::Model;
 use microbayes::{Forgetting, Real};
 use serde::{Deserialize, Serialize};
 
@@ -39,8 +39,8 @@ impl Notes {
 
 /// The model of a saved detector's segments.
 pub(super) fn model_of(saved: &Saved) -> Result<Model> {
-    let id = saved.fields(Model::CHANGE_POINTS)?.narrow("the segments' model");
-    saved.check(id.and_then(Model::from_id))
+    saved.fields(Model::CHANGE_POINTS)?;
+    saved.check(microbayes::changepoint::segment_model(saved.bytes()))
 }
 
 /// The detector in a snapshot whose family is `F`.
@@ -51,14 +51,7 @@ pub(super) fn load<F: Described>(saved: &Saved) -> Result<AnyDetector<F>> {
         kept <= MAX_HYPOTHESES,
         "{name} keeps {kept} hypotheses; the limit is {MAX_HYPOTHESES}"
     );
-    let mut fields = saved.fields(Model::CHANGE_POINTS)?;
-    let mut detector = saved.check(AnyDetector::<F>::read_settings_sized(
-        &mut fields,
-        layout.size.into(),
-        layout.parts.into(),
-    ))?;
-    saved.check(detector.restore(saved.bytes()))?;
-    Ok(detector)
+    saved.check(AnyDetector::<F>::open(saved.bytes()))
 }
 
 /// The segment that a snapshot ends in, and how it would have new ones be.

@@ -8,6 +8,7 @@ pub use states::Fields;
 use super::estimator::PriorCap;
 use super::{Comparison, Conjugate, Family, Memory};
 use crate::Real;
+use crate::entries::first_mut;
 use crate::estimator::{Loadable, Persistent};
 use crate::snapshot::{self, FromSnapshot, Layout, Reader, Result, Snapshot, Writer};
 
@@ -157,7 +158,12 @@ impl<T: Real, const N: usize> FromSnapshot for Comparison<T, N> {
 
 snapshot::serde_by_snapshot!([T: Real, const N: usize] Comparison<T, N>);
 
-fn floats<T: Real, const N: usize>(input: &mut impl Reader, what: &'static str) -> Result<[T; N]> {
+/// `count` finite floats, and then zeros.
+fn floats<T: Real, const N: usize>(
+    input: &mut impl Reader,
+    count: usize,
+    what: &'static str,
+) -> Result<[T; N]> {
     let mut values = [T::ZERO; N];
-    input.fill_finite(&mut values, what).map(|()| values)
+    input.fill_finite(first_mut(&mut values, count), what).map(|()| values)
 }

@@ -1,19 +1,28 @@
 //! Each prior's fields in a snapshot.
 
 use super::{Fields, Saved, floats};
+use crate::conjugate::padded::padded;
 use crate::conjugate::rate::{Rate, RatePrior};
 use crate::conjugate::{
     BernoulliPrior, CategoricalPrior, ExponentialPrior, MultivariateMeanPrior, MultivariatePrior,
-    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior,
+    NormalMeanPrior, NormalPrior, NormalVariancePrior, Padded, PoissonPrior, Vectors,
 };
+use crate::entries::{first, first_mut, symmetric};
 use crate::snapshot::{self, Reader, Result, Writer};
 use crate::{Real, Size, Supported, check};
 
 const PRIOR: &str = "the prior";
 
-fn matrix<T: Real, const D: usize>(input: &mut impl Reader) -> Result<[[T; D]; D]> {
-    let mut rows = [[T::ZERO; D]; D];
-    rows.iter_mut().try_for_each(|row| input.fill_finite(row, PRIOR)).map(|()| rows)
+fn write_matrix<T: Real, const D: usize>(out: &mut impl Writer, rows: &[[T; D]; D], size: usize) {
+    rows.iter().take(size).for_each(|row| out.floats(first(row, size)));
+}
+
+fn matrix<T: Real, const D: usize>(input: &mut impl Reader, size: usize) -> Result<[[T; D]; D]> {
+    let mut rows = symmetric(|i, j| padded(0, i, j, T::ZERO));
+    for row in rows.iter_mut().take(size) {
+        input.fill_finite(first_mut(row, size), PRIOR)?;
+    }
+    Ok(rows)
 }
 
 /// Implements [`Saved`] for a prior that is a few floats, given the pattern that names them.
@@ -29,7 +38,7 @@ macro_rules! saved_floats {
             }
 
             fn read_prior(input: &mut impl Reader, _: usize) -> Result<Self> {
-                floats(input, PRIOR).map(|[$($float),+]| $($pattern)+)
+                floats(input, Self::PRIOR_FLOATS, PRIOR).map(|[$($float),+]| $($pattern)+)
             }
         }
     };
@@ -51,6 +60,24 @@ saved_floats! { ExponentialPrior, EXPONENTIAL, [events, exposure, worth],
     Self(RatePrior { unit: Rate { events, exposure }, worth })
 }
 
+/// A prior on vectors whose first `size` entries can be written and read alone.
+pub trait SavedVectors: Vectors + Saved {
+    /// [`Saved::write_prior`], for those entries.
+    fn write_entries(&self, out: &mut impl Writer, size: usize);
+}
+
+impl<T: Real, const D: usize> SavedVectors for MultivariatePrior<T, D>
+where
+    Size<D>: Supported,
+{
+    fn write_entries(&self, out: &mut impl Writer, size: usize) {
+        out.floats(first(&self.mean, size));
+        out.float(self.mean_readings);
+        write_matrix(out, &self.covariance, size);
+        out.float(self.covariance_readings);
+    }
+}
+
 impl<T: Real, const D: usize> Saved for MultivariatePrior<T, D>
 where
     Size<D>: Supported,
@@ -60,19 +87,28 @@ where
     const PRIOR_FLOATS: usize = D + D * D + 2;
 
     fn write_prior(&self, out: &mut impl Writer) {
-        out.floats(&self.mean);
-        out.float(self.mean_readings);
-        self.covariance.iter().for_each(|row| out.floats(row));
-        out.float(self.covariance_readings);
+        self.write_entries(out, D);
     }
 
-    fn read_prior(input: &mut impl Reader, _: usize) -> Result<Self> {
+    fn read_prior(input: &mut impl Reader, size: usize) -> Result<Self> {
         Ok(Self::new(
-            floats(input, PRIOR)?,
+            floats(input, size, PRIOR)?,
             input.finite(PRIOR)?,
-            matrix(input)?,
+            matrix(input, size)?,
             input.finite(PRIOR)?,
         ))
+    }
+}
+
+impl<T: Real, const D: usize> SavedVectors for MultivariateMeanPrior<T, D>
+where
+    Size<D>: Supported,
+{
+    fn write_entries(&self, out: &mut impl Writer, size: usize) {
+        out.floats(first(&self.mean, size));
+        write_matrix(out, &self.covariance, size);
+        out.float(self.readings);
+        write_matrix(out, &self.noise_covariance, size);
     }
 }
 
@@ -85,19 +121,35 @@ where
     const PRIOR_FLOATS: usize = D + 2 * D * D + 1;
 
     fn write_prior(&self, out: &mut impl Writer) {
-        out.floats(&self.mean);
-        self.covariance.iter().for_each(|row| out.floats(row));
-        out.float(self.readings);
-        self.noise_covariance.iter().for_each(|row| out.floats(row));
+        self.write_entries(out, D);
     }
 
-    fn read_prior(input: &mut impl Reader, _: usize) -> Result<Self> {
+    fn read_prior(input: &mut impl Reader, size: usize) -> Result<Self> {
         Ok(Self {
-            mean: floats(input, PRIOR)?,
-            covariance: matrix(input)?,
+            mean: floats(input, size, PRIOR)?,
+            covariance: matrix(input, size)?,
             readings: input.finite(PRIOR)?,
-            noise_covariance: matrix(input)?,
+            noise_covariance: matrix(input, size)?,
         })
+    }
+}
+
+impl<P: SavedVectors> Saved for Padded<P> {
+    const MODEL: snapshot::Model = P::MODEL;
+    const SIZE: usize = P::SIZE;
+    const PRIOR_FLOATS: usize = P::PRIOR_FLOATS;
+
+    fn size(&self) -> usize {
+        self.size
+    }
+
+    fn write_prior(&self, out: &mut impl Writer) {
+        self.prior.write_entries(out, self.size);
+    }
+
+    fn read_prior(input: &mut impl Reader, size: usize) -> Result<Self> {
+        input.require((1..=P::SIZE).contains(&size), "the number of dimensions")?;
+        P::read_prior(input, size).map(|prior| Self { prior, size })
     }
 }
 
@@ -112,7 +164,7 @@ impl<T: Real> Saved for BernoulliPrior<T> {
     }
 
     fn read_prior(input: &mut impl Reader, _: usize) -> Result<Self> {
-        floats(input, PRIOR).map(|[successes, failures]| Self::new(successes, failures))
+        floats(input, 2, PRIOR).map(|[successes, failures]| Self::new(successes, failures))
     }
 
     fn write_state(&self, state: &Self::State, out: &mut impl Writer) {

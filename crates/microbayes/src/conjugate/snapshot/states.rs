@@ -5,12 +5,12 @@ use microbayes_math::packed::triangle_len;
 
 use super::floats;
 use crate::conjugate::{Counts, EventSums, Scatter, Statistics, Sums};
-use crate::entries::{at, build};
+use crate::entries::{at, build, first, first_mut};
 use crate::snapshot::{Reader, Result, Writer};
 use crate::triangle::entry;
 use crate::{Real, Size, Supported};
 
-/// A state as fields. `size` is the number of categories in use, where that can be fewer than fit.
+/// A state as fields. `size` is the number of categories or dimensions in use, where that can be fewer than fit.
 pub trait Fields<T: Real>: Statistics<T> {
     /// The most room that it takes, in floats.
     const FLOATS: usize;
@@ -96,26 +96,27 @@ where
 {
     const FLOATS: usize = 2 + 5 * D + 2 * triangle_len(D);
 
-    fn write(&self, out: &mut impl Writer, _: usize) {
+    #[inline]
+    fn write(&self, out: &mut impl Writer, size: usize) {
         out.sum(self.weight);
-        out.floats(&self.mean);
-        self.mean_rest.iter().for_each(|part| out.floats(part));
-        self.squares.iter().for_each(|part| out.floats(part.as_ref()));
-        self.drift.iter().for_each(|part| out.floats(part));
+        out.floats(first(&self.mean, size));
+        self.mean_rest.iter().for_each(|part| out.floats(first(part, size)));
+        self.squares.iter().for_each(|part| out.floats(first(part.as_ref(), triangle_len(size))));
+        self.drift.iter().for_each(|part| out.floats(first(part, size)));
     }
 
-    fn read(input: &mut impl Reader, _: usize) -> Result<Self> {
+    fn read(input: &mut impl Reader, size: usize) -> Result<Self> {
         const SQUARES: &str = "the sum of squares";
         let mut state = Self { weight: amount(input, "the weight")?, ..Self::EMPTY };
         for part in core::iter::once(&mut state.mean).chain(&mut state.mean_rest) {
-            *part = floats(input, "the mean")?;
+            *part = floats(input, size, "the mean")?;
             input.require(
                 part.iter().all(|entry| (T::HALF * *entry).squared().is_finite()),
                 "the mean",
             )?;
         }
         for part in &mut state.squares {
-            input.fill_finite(part.as_mut(), SQUARES)?;
+            input.fill_finite(first_mut(part.as_mut(), triangle_len(size)), SQUARES)?;
         }
         let roots: [T; D] = build(|i| (state.square(i, i) + T::MIN_POSITIVE).sqrt());
         for i in 0..D {
@@ -126,7 +127,7 @@ where
             input.require(is_amount(high, low) && (0..i).all(is_bounded), SQUARES)?;
         }
         for part in &mut state.drift {
-            *part = floats(input, "the prior's drift")?;
+            *part = floats(input, size, "the prior's drift")?;
         }
         Ok(state)
     }
