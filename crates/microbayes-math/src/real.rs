@@ -20,7 +20,8 @@ fn single<T: Real>(value: T) -> f32 {
     f32::from_bits(value.to_bits() as u32)
 }
 
-/// Declares one-argument functions of [`Real`], or implements them through `libm`.
+/// The one list of `libm`'s one-argument functions. It declares them in [`Real`], implements them,
+/// or exports them as free functions.
 macro_rules! functions {
     (declare $($name:ident $libm:ident $doc:literal,)+) => {
         $(#[doc = $doc] #[must_use] fn $name(self) -> Self;)*
@@ -28,16 +29,24 @@ macro_rules! functions {
     (implement $($name:ident $libm:ident $doc:literal,)+) => {
         $(#[inline] fn $name(self) -> Self { Libm::<Self>::$libm(self) })*
     };
+    (export $($name:ident $libm:ident $doc:literal,)+) => {
+        $(#[doc = $doc] #[inline(always)] pub fn $name<T: Real>(x: T) -> T { x.$name() })*
+    };
     ($action:ident) => {
         functions! { $action
             ln log "The natural logarithm.",
             ln_1p log1p "ln(1 + x), accurate near zero.",
+            log10 log10 "The logarithm to base 10.",
+            log2 log2 "The logarithm to base 2.",
             exp exp "eˣ.",
             exp_m1 expm1 "eˣ - 1, accurate near zero.",
             sin sin "The sine of an angle in radians.",
             cos cos "The cosine of an angle in radians.",
             tan tan "The tangent of an angle in radians.",
+            asin asin "The arcsine, in radians.",
+            acos acos "The arccosine, in radians.",
             atan atan "The arctangent, in radians.",
+            tanh tanh "The hyperbolic tangent.",
             cbrt cbrt "The cube root.",
             floor floor "The largest whole number that is not above this one.",
             round round "The nearest whole number; halves go away from zero.",
@@ -48,7 +57,12 @@ macro_rules! functions {
     };
 }
 
+pub(crate) use functions;
+
 /// A float that the estimators can run in: `f32` or `f64`.
+///
+/// Its methods are for generic code. On a plain `f32`, `x.exp()` becomes the platform's function
+/// wherever `std` is linked, even with this trait in scope. Call [`math::exp`](crate::math::exp).
 pub trait Real:
     sealed::Sealed
     + Element
@@ -123,6 +137,9 @@ pub trait Real:
     /// This number to the power `exponent`.
     #[must_use]
     fn powf(self, exponent: Self) -> Self;
+    /// The angle of the point (`x`, `self`) in radians, from -π to π.
+    #[must_use]
+    fn atan2(self, x: Self) -> Self;
 
     functions!(declare);
 
@@ -241,6 +258,11 @@ macro_rules! implement_real {
             fn powf(self, exponent: Self) -> Self {
                 Libm::<Self>::pow(self, exponent)
             }
+
+            #[inline]
+            fn atan2(self, x: Self) -> Self {
+                Libm::<Self>::atan2(self, x)
+            }
         }
     };
 }
@@ -257,6 +279,7 @@ use libm::sqrtf;
 #[inline(always)]
 fn sqrtf(mut value: f32) -> f32 {
     // Stable Rust has no float operands on single-precision FPUs, so the value goes by way of s0.
+    // `vsqrt` sets the exception flags in FPSCR, so `preserves_flags` would be untrue.
     // SAFETY: every hard-float Arm target has these instructions, and s0 is declared as clobbered.
     unsafe {
         core::arch::asm!(
@@ -265,7 +288,7 @@ fn sqrtf(mut value: f32) -> f32 {
             "vmov {0}, s0",
             inout(reg) value,
             out("s0") _,
-            options(pure, nomem, nostack, preserves_flags),
+            options(pure, nomem, nostack),
         );
     }
     value

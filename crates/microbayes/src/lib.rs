@@ -12,6 +12,9 @@
 //!
 //! [`estimator`] has what the online ones share, and is where one of your own starts.
 //!
+//! In your own features and densities, call [`math::exp`] and its like, not `x.exp()`: the method
+//! gives other bits on the host than on a chip.
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `snapshot`, on by default | saving to and restoring from bytes |
@@ -19,6 +22,7 @@
 //! | `serde` | the same fields in any serde format |
 //! | `defmt` | `defmt::Format` for errors and results |
 #![no_std]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 pub mod basis;
 pub mod changepoint;
@@ -48,7 +52,7 @@ pub mod prelude {
 
 pub use error::{Error, Result};
 pub use forgetting::Forgetting;
-pub use microbayes_math::Real;
 pub use microbayes_math::packed::{Size, Supported};
+pub use microbayes_math::{Real, math};
 pub use rand_pcg::Pcg32;
 pub use {nalgebra, rand_core};

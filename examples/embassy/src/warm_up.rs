@@ -3,8 +3,9 @@
 use defmt::{info, warn};
 use embassy_sync::blocking_mutex::raw::CriticalSectionRawMutex;
 use embassy_sync::signal::Signal;
+use microbayes::math::{exp, squared};
 use microbayes::mcmc::{Chain, Estimate, Summary};
-use microbayes::{Pcg32, Real, Result};
+use microbayes::{Pcg32, Result};
 
 pub static DONE: Signal<CriticalSectionRawMutex, ()> = Signal::new();
 
@@ -22,9 +23,8 @@ pub async fn sample() {
 
 async fn time_constant() -> Result<Estimate<f32>> {
     let ln_density = |&[degrees, seconds]: &[f32; 2]| {
-        let misfit =
-            |&(time, error): &(f32, f32)| (error - degrees * (-time / seconds).exp()) / 0.05;
-        -0.5 * ERRORS.iter().map(misfit).map(Real::squared).sum::<f32>()
+        let misfit = |&(time, error): &(f32, f32)| (error - degrees * exp(-time / seconds)) / 0.05;
+        -0.5 * ERRORS.iter().map(misfit).map(squared).sum::<f32>()
     };
     let mut chain = Chain::adaptive(ln_density, [4.0, 1.0])?;
     let (mut rng, mut summary) = (Pcg32::new(1, 1), Summary::new());

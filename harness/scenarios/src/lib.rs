@@ -4,6 +4,7 @@
 //! one in `probes/` joins the no-panic link. The build script finds them. What several files share
 //! is in `shared/`.
 #![no_std]
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 #![allow(clippy::missing_errors_doc, reason = "any error fails the scenario")]
 
 mod meter;

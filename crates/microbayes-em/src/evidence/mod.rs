@@ -7,12 +7,13 @@
 //!
 //! ```
 //! use microbayes::Forgetting;
+//! use microbayes::math::sin;
 //! use microbayes_em::evidence::{Factor, Intercept, Variances, best_degree};
 //!
 //! let mut factor = Factor::new(4, Intercept::First)?;
 //! for step in 0..200 {
 //!     let x = f64::from(step);
-//!     let noise = (1.7 * x * x).sin();
+//!     let noise = sin(1.7 * x * x);
 //!     factor.observe(&[1.0, x, x * x, x * x * x], 3.0 + 0.5 * x + 0.01 * x * x + noise)?;
 //! }
 //! let tuned = best_degree(&factor, &[0, 1, 2, 3], Variances::Shared)?;

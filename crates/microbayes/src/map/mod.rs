@@ -4,11 +4,13 @@
 //! of density calls. It takes far fewer than a sampler, and gives a [`Laplace`] approximation too.
 //!
 //! ```
+//! use microbayes::math::{exp, squared};
+//!
 //! // A thermistor's resistance, R = R₂₅ exp(B (1/T - 1/298.15)), read to 1%.
 //! let readings = [(273.15, 27_280.0), (298.15, 9_950.0), (323.15, 4_170.0), (348.15, 1_950.0)];
 //! let ln_density = |&[r25, b]: &[f64; 2]| {
-//!     let law = |kelvin: f64| r25 * (b * (1.0 / kelvin - 1.0 / 298.15)).exp();
-//!     let misfit = |&(kelvin, ohms): &(f64, f64)| ((law(kelvin) / ohms - 1.0) / 0.01).powi(2);
+//!     let law = |kelvin: f64| r25 * exp(b * (1.0 / kelvin - 1.0 / 298.15));
+//!     let misfit = |&(kelvin, ohms): &(f64, f64)| squared((law(kelvin) / ohms - 1.0) / 0.01);
 //!     -0.5 * readings.iter().map(misfit).sum::<f64>()
 //! };
 //!

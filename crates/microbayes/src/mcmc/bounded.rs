@@ -83,10 +83,11 @@ impl<T: Real> Support<T> {
 ///
 /// ```
 /// use microbayes::Pcg32;
+/// use microbayes::math::ln;
 /// use microbayes::mcmc::{Chain, Goal, Summary, Support};
 ///
 /// // 3 failures in 10 tests, under a flat prior: Beta(4, 8), whose mean is 1/3.
-/// let ln_density = |&[p]: &[f32; 1]| 3.0 * p.ln() + 7.0 * (1.0 - p).ln();
+/// let ln_density = |&[p]: &[f32; 1]| 3.0 * ln(p) + 7.0 * ln(1.0 - p);
 /// let mut chain = Chain::bounded(ln_density, [0.5], [Support::Between(0.0, 1.0)])?;
 /// let mut summary = Summary::new();
 /// chain.run(ln_density, &mut Pcg32::new(1, 1), &mut summary, Goal::ess(4000.0, 50_000))?;

@@ -28,11 +28,12 @@ impl<T: Real, S> Proposal<T, S> {
 /// A candidate y from the state x is accepted with probability p(y) q(x | y) / p(x) q(y | x).
 ///
 /// ```
+/// use microbayes::math::squared;
 /// use microbayes::mcmc::{Chain, Metropolis, Proposal};
 /// use microbayes::{Pcg32, rand_core::Rng};
 ///
 /// // Which of four gears is engaged, given a speed ratio of 2.4 ± 0.5?
-/// let ln_density = |&gear: &u8| -2.0 * (2.4 - f32::from(gear + 1)).powi(2);
+/// let ln_density = |&gear: &u8| -2.0 * squared(2.4 - f32::from(gear + 1));
 /// let any_gear = |_: &u8, rng: &mut Pcg32| Proposal::symmetric((rng.next_u32() % 4) as u8);
 /// let mut chain = Chain::new(ln_density, 0, Metropolis(any_gear))?;
 /// let (mut rng, mut visits) = (Pcg32::new(1, 1), [0; 4]);

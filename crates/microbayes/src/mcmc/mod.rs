@@ -6,12 +6,13 @@
 //!
 //! ```
 //! use microbayes::Pcg32;
+//! use microbayes::math::{exp, squared};
 //! use microbayes::mcmc::{Chain, Goal, Outcome, Summary};
 //!
 //! // A capacitor's discharge, read with noise of 0.05 V. What are its voltage and time constant?
 //! let readings = [(0.0, 4.98), (1.0, 3.07), (2.0, 1.80), (3.0, 1.15), (4.0, 0.66)];
 //! let ln_density = |&[volts, tau]: &[f32; 2]| {
-//!     let misfit = |&(t, v): &(f32, f32)| ((v - volts * (-t / tau).exp()) / 0.05).powi(2);
+//!     let misfit = |&(t, v): &(f32, f32)| squared((v - volts * exp(-t / tau)) / 0.05);
 //!     -0.5 * readings.iter().map(misfit).sum::<f32>()
 //! };
 //!

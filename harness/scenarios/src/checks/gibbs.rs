@@ -3,6 +3,7 @@
 //! The whole posterior has no closed form, but each unknown's does once the others are known.
 
 use microbayes::conjugate::{Events, Model, PoissonPrior};
+use microbayes::math::{exp, ln};
 use microbayes::mcmc::{BurnIn, Chain, Exact, Summary};
 use microbayes::prelude::*;
 use microbayes::{Pcg32, Real, Result};
@@ -36,14 +37,14 @@ fn draw_rates<T: Real>(change: &mut Change<T>, rng: &mut Pcg32) -> Result<()> {
 /// Given the rates, each day is as probable as it makes the counts.
 fn draw_day<T: Real>(change: &mut Change<T>, rng: &mut Pcg32) {
     let [before, after] = change.rates;
-    let (ln_ratio, mut sum) = ((before / after).ln(), T::ZERO);
+    let (ln_ratio, mut sum) = (ln(before / after), T::ZERO);
     let ln_weights: [T; FAULTS.len() - 1] = core::array::from_fn(|day| {
         sum += T::from_u32(FAULTS[day]) * ln_ratio + after - before;
         sum
     });
     let highest = ln_weights.into_iter().fold(sum, T::greater);
     change.day =
-        1 + variate::categorical(rng, ln_weights.map(|ln| (ln - highest).exp()).into_iter());
+        1 + variate::categorical(rng, ln_weights.map(|each| exp(each - highest)).into_iter());
 }
 
 /// Runs the example.

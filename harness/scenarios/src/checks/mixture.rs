@@ -1,5 +1,6 @@
 //! Scoring under a mixture: usual readings, far ones, impossible ones, and a snapshot.
 
+use microbayes::math::exp_m1;
 use microbayes::mixture::Mixture;
 use microbayes::snapshot::{FromSnapshot, Snapshot};
 use microbayes::{Pcg32, Real};
@@ -19,7 +20,7 @@ pub fn run<T: Real>(report: &mut Report) -> Outcome {
         report.next_step();
         let mut reading = states::reading(&mut rng);
         // Ever further off, until the distance overflows and then the reading does.
-        reading[0] += (T::from_u32(step).squared() * T::from_u32(step) * T::of(1e-4)).exp_m1();
+        reading[0] += exp_m1(T::from_u32(step).squared() * T::from_u32(step) * T::of(1e-4));
         let score = mixture.score(&reading);
         report.integer("refused", score.is_err());
         if let Ok(score) = score {

@@ -1,5 +1,6 @@
 //! An example: fit a thermistor's law and its noise, then read a temperature with its error bar.
 
+use microbayes::math::{exp, ln};
 use microbayes::mcmc::{Chain, Goal, Summary, Support, split_rhat};
 use microbayes::{Pcg32, Real};
 
@@ -20,8 +21,8 @@ const ROOM: f64 = 298.15;
 
 /// R = R₂₅ exp(B (1/T - 1/298.15)), with a relative noise that is learned under a 1/noise prior.
 fn ln_density<T: Real>(&[r25, b, noise]: &[T; 3]) -> T {
-    POINTS.iter().fold(-T::of(9.0) * noise.ln(), |sum, &(celsius, kilohms)| {
-        let law = r25 * (b * T::of(1.0 / (celsius + 273.15) - 1.0 / ROOM)).exp();
+    POINTS.iter().fold(-T::of(9.0) * ln(noise), |sum, &(celsius, kilohms)| {
+        let law = r25 * exp(b * T::of(1.0 / (celsius + 273.15) - 1.0 / ROOM));
         sum - T::HALF * ((T::of(kilohms) - law) / (T::of(kilohms) * noise)).squared()
     })
 }
@@ -38,7 +39,7 @@ pub fn run<T: Real>(report: &mut Report) -> Outcome {
             report.draw(number, &["r25", "b", "noise"], draw);
             // The temperature that these parameters give to a reading of 4.7 kΩ.
             let [r25, b, _] = *draw;
-            Ok([T::ONE / (T::of(1.0 / ROOM) + (T::of(4.7) / r25).ln() / b) - T::of(273.15)])
+            Ok([T::ONE / (T::of(1.0 / ROOM) + ln(T::of(4.7) / r25) / b) - T::of(273.15)])
         })?;
         let [celsius] = summary.estimates()?;
         report.floats("celsius", &[celsius.mean, celsius.sd]);
