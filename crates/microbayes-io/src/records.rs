@@ -1,8 +1,6 @@
-//! Rows of cells and comment lines, split by the csv crate.
+//! Rows of cells and comment lines, split by the csv crate's parser, csv-core.
 
-use std::collections::VecDeque;
-
-use csv::{ByteRecord, Terminator};
+use csv_core::Terminator;
 
 use crate::lines::Lines;
 use crate::{Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source};
@@ -23,12 +21,17 @@ pub(crate) struct Records {
     lines: Lines,
     separator: Separator,
     /// Is given one whole row at a time, so that line numbers and the length limit are exact.
-    splitter: csv::Reader<VecDeque<u8>>,
+    splitter: csv_core::Reader,
     /// The latest line, as it is in the source.
     raw_line: Vec<u8>,
     /// The latest row or comment, as the splitter is given it.
     text: Vec<u8>,
-    cells: ByteRecord,
+    /// The cells end to end, without their quotes.
+    bytes: Vec<u8>,
+    /// Where each cell starts in `bytes`, and then where the last one ends.
+    bounds: Vec<usize>,
+    /// The number of cells. Both buffers are longer than they need be.
+    count: usize,
     line: u64,
 }
 
@@ -41,15 +44,14 @@ impl Records {
     }
 
     pub(crate) fn new(lines: Lines, separator: Separator) -> Self {
-        let splitter = csv::ReaderBuilder::new()
+        let mut splitter = csv_core::ReaderBuilder::new()
             .delimiter(separator.byte())
             .terminator(Terminator::Any(b'\n'))
-            .has_headers(false)
-            .flexible(true)
-            // After a first, empty line the csv crate no longer looks for a byte-order mark.
-            .from_reader(VecDeque::from([b'\n']));
-        let (raw_line, text, cells) = Default::default();
-        Self { lines, separator, splitter, raw_line, text, cells, line: 0 }
+            .build();
+        // After a first, empty line it no longer looks for a byte-order mark.
+        splitter.read_record(b"\n", &mut [0], &mut [0]);
+        let (raw_line, text, bytes, bounds) = Default::default();
+        Self { lines, separator, splitter, raw_line, text, bytes, bounds, count: 0, line: 0 }
     }
 
     /// Moves to the next row or comment.
@@ -68,12 +70,12 @@ impl Records {
             if append_unpadded(comment, self.separator, false, &mut self.text) {
                 self.text.push(b'"');
             }
-            self.split()?;
+            self.split();
             return Ok(Some(Entry::Comment));
         }
         self.gather_row()?;
-        self.split()?;
-        if self.cells.len() > MAX_COLUMNS {
+        self.split();
+        if self.count > MAX_COLUMNS {
             return Err(self.error(format!("more than the limit of {MAX_COLUMNS} columns")));
         }
         Ok(Some(if self.cells().all(<[u8]>::is_empty) { Entry::EmptyRow } else { Entry::Row }))
@@ -81,13 +83,16 @@ impl Records {
 
     /// The cells that [`advance`](Self::advance) came to, without quotes or padding.
     pub(crate) fn cells(&self) -> impl DoubleEndedIterator<Item = &[u8]> + ExactSizeIterator {
-        self.cells.iter().map(<[u8]>::trim_ascii)
+        (0..self.count).map(|index| self.cell(index))
     }
 
     /// One of the [`cells`](Self::cells), or an empty one past their end.
     #[inline]
     pub(crate) fn cell(&self, index: usize) -> &[u8] {
-        self.cells.get(index).unwrap_or_default().trim_ascii()
+        if index >= self.count {
+            return &[];
+        }
+        self.bytes[self.bounds[index]..self.bounds[index + 1]].trim_ascii()
     }
 
     /// How many [`cells`](Self::cells) there are up to the last that is not empty.
@@ -139,16 +144,15 @@ impl Records {
         }
     }
 
-    fn split(&mut self) -> Result<()> {
-        self.cells.clear();
-        if self.text.is_empty() {
-            return Ok(());
+    fn split(&mut self) {
+        self.text.push(b'\n');
+        // Every byte could end a cell.
+        if self.bytes.len() < self.text.len() {
+            self.bytes.resize(self.text.len(), 0);
+            self.bounds.resize(self.text.len() + 1, 0);
         }
-        let input = self.splitter.get_mut();
-        input.extend(&self.text);
-        input.push_back(b'\n');
-        self.splitter.read_byte_record(&mut self.cells).map_err(|cause| self.error(cause))?;
-        Ok(())
+        let ends = &mut self.bounds[1..];
+        (_, _, _, self.count) = self.splitter.read_record(&self.text, &mut self.bytes, ends);
     }
 }
 
@@ -167,7 +171,7 @@ pub(crate) fn comment_text(line: &[u8]) -> Option<&[u8]> {
     }
 }
 
-/// Appends `line` without the padding that the csv crate would misread: before an opening quote, or
+/// Appends `line` without the padding that csv-core would misread: before an opening quote, or
 /// in a run of spaces that is one separator. Takes and returns whether a quote is open.
 fn append_unpadded(
     line: &[u8],
@@ -189,7 +193,7 @@ fn append_unpadded(
             && (byte == separator.byte() || (separator == Separator::Space && byte == b'\t'));
         let toggles = byte == b'"' && (quoted || at_cell_start || just_closed);
         if just_closed && !toggles && !separates && !byte.is_ascii_whitespace() {
-            // The csv crate would join the two parts of `"1"2` into a number.
+            // csv-core would join the two parts of `"1"2` into a number.
             text.push(b'\'');
         }
         just_closed = toggles && quoted;
