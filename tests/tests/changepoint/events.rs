@@ -23,7 +23,7 @@ fn a_million_stationary_readings_raise_few_alarms_and_leave_it_alert() {
     let mut detector = Detector::<_, 16>::new(level_prior(101_325.0, 1.0)).unwrap();
     let false_alarms = starts(&mut detector, readings.by_ref().take(READINGS)).len();
     println!("{false_alarms} false alarms in {READINGS} readings");
-    assert!(false_alarms < READINGS / 50_000);
+    assert!(false_alarms <= 1);
 
     let mut unchanged = detector.clone();
     let more = noisy(4, 300, |_| 101_325.0).into_iter().map(|reading| reading as f32);

@@ -103,5 +103,5 @@ fn on_the_well_log_16_hypotheses_keep_the_exact_run_length() {
         }
     }
     println!("within 5 of the exact run length on {agreed:?} of {} steps", readings.len());
-    assert!(agreed.iter().all(|agreed| 100 * agreed >= 99 * readings.len()), "{agreed:?}");
+    assert!(agreed.iter().all(|agreed| agreed + 1 >= readings.len()), "{agreed:?}");
 }

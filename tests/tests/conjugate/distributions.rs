@@ -41,6 +41,11 @@ pub(crate) fn check_continuous(distribution: &(impl Scalar + Draw<f64>)) {
     if let Some(sd) = sd {
         assert_near(first, 0.0, 1e-6 * sd);
         assert_relative(second.sqrt(), sd, 1e-5);
+    } else {
+        // No sd is right only if the second moment diverges: then x² times the tail does not fall.
+        let [near, far] =
+            [1e-6, 1e-12].map(|tail| tail * distribution.quantile(1.0 - tail).unwrap().powi(2));
+        assert!(far > 0.99 * near, "the tail is light enough for an sd");
     }
     let interval = distribution.interval(0.9).unwrap();
     assert_relative(distribution.cdf(interval.lower), 0.05, 1e-10);

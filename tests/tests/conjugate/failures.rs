@@ -19,11 +19,22 @@ type Outcome = Result<(), Error>;
 
 const IDENTITY: [[f32; 2]; 2] = [[1.0, 0.0], [0.0, 1.0]];
 
-/// Each bad reading is refused as the first reading and amid good ones, however it is given.
+/// Each bad reading is refused, with and without forgetting.
 #[track_caller]
 fn refuses<R: Copy>(prior: impl Likelihood<R, Real = f32>, good: R, bad: &[R]) {
-    for forgetting in [Forgetting::None, Forgetting::window(10)] {
-        let Ok(mut model) = Model::with_forgetting(prior, forgetting) else { continue };
+    refuses_under(&[Forgetting::None, Forgetting::window(10)], prior, good, bad);
+}
+
+/// Each bad reading is refused as the first reading and amid good ones, however it is given.
+#[track_caller]
+fn refuses_under<R: Copy>(
+    forgettings: &[Forgetting<f32>],
+    prior: impl Likelihood<R, Real = f32>,
+    good: R,
+    bad: &[R],
+) {
+    for &forgetting in forgettings {
+        let mut model = Model::with_forgetting(prior, forgetting).unwrap();
         for _ in 0..4 {
             // The debug form shows every bit but those of a NaN.
             let before = format!("{model:?}");
@@ -47,7 +58,8 @@ fn bad_readings_change_nothing() -> Outcome {
     let bad = [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30, -1e30];
     let bad_pairs = [bad.map(|x| [1.0, x]), bad.map(|x| [x, 1.0])].concat();
     refuses(NormalPrior::about(0.0, 1.0, 1.0), 1.0, &bad);
-    refuses(NormalPrior::reference(), 1.0, &bad);
+    // A reference prior cannot forget.
+    refuses_under(&[Forgetting::None], NormalPrior::reference(), 1.0, &bad);
     refuses(NormalMeanPrior::new(0.0, 1.0, 1.0), 1.0, &bad);
     refuses(NormalVariancePrior::about(0.0, 1.0, 1.0), 1.0, &bad);
     refuses(MultivariatePrior::about([0.0; 2], IDENTITY, 1.0), [1.0, 2.0], &bad_pairs);

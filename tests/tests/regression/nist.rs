@@ -32,14 +32,14 @@ fn digits(name: &str, features: impl Fn(&[f64]) -> Vec<f64>) -> f64 {
 fn coefficients_have_the_certified_digits() {
     let powers = |x: &[f64]| basis::polynomial(x[0]).take(11).collect();
     let results = [
-        ("Norris", digits("Norris", powers), 10.0),
-        ("Pontius", digits("Pontius", powers), 10.0),
-        ("NoInt1", digits("NoInt1", <[f64]>::to_vec), 10.0),
-        ("Longley", digits("Longley", |x| [&[1.0], x].concat()), 10.0),
-        ("Wampler1", digits("Wampler1", powers), 8.5),
-        ("Filip", digits("Filip", powers), 6.5),
-        ("Wampler5", digits("Wampler5", powers), 5.5),
+        ("Norris", digits("Norris", powers), 12.9),
+        ("Pontius", digits("Pontius", powers), 12.9),
+        ("NoInt1", digits("NoInt1", <[f64]>::to_vec), 12.9),
+        ("Longley", digits("Longley", |x| [&[1.0], x].concat()), 12.9),
+        ("Wampler1", digits("Wampler1", powers), 10.8),
+        ("Filip", digits("Filip", powers), 8.0),
+        ("Wampler5", digits("Wampler5", powers), 6.6),
     ];
-    println!("{results:.1?}");
-    assert!(results.iter().all(|(_, digits, wanted)| digits >= wanted), "{results:.1?}");
+    println!("{results:.2?}");
+    assert!(results.iter().all(|(_, digits, wanted)| digits >= wanted), "{results:.2?}");
 }

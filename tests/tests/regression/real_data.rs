@@ -25,5 +25,6 @@ fn co2_forecasts_are_close_and_their_intervals_hold() {
         model.observe(&x, ppm).unwrap();
     }
     let (rmse, coverage) = ((squared_errors / scored).sqrt(), inside / scored);
+    assert_eq!(scored, 2175.0);
     assert!(rmse <= 0.45 && (0.935..=0.965).contains(&coverage), "{rmse} {coverage}");
 }

@@ -65,7 +65,7 @@ fn the_well_log_agrees_with_its_annotators() {
         marks.iter().map(|one| matched(one, &found, one.len())).sum::<f64>() / marks.len() as f64;
     let f1 = 2.0 * precision * recall / (precision + recall);
     println!("F1 {f1:.3}");
-    assert!(f1 >= 0.8, "{f1}");
+    assert!(f1 >= 0.865, "{f1}");
 }
 
 fn two_steps() -> Vec<f64> {
