@@ -7,18 +7,26 @@ use anyhow::{Result, ensure};
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
 use runner::process::{self, cargo};
-use runner::{BOARDS, Board, Sources, c_library, costs, embassy, firmware, no_panic, root, setup};
+use runner::{
+    BOARDS, Board, Sources, c_library, costs, embassy, firmware, no_panic, python, root, setup,
+};
 
 const DENY: &str = "--locked -- --deny warnings";
 
 type Check = (&'static str, fn() -> Result<()>);
 
-const CHECKS: &[Check] = &[
+const ON_ANY_SYSTEM: &[Check] = &[
     ("rustfmt", formatting),
+    ("ruff and mypy", python::lint),
     ("clippy", lints),
     ("each feature of the no_std crates", features),
     ("unit, property and doc tests", || process::run(&mut cargo("test --workspace --locked"))),
+    ("examples", examples),
     ("API documentation", documentation),
+];
+
+/// These need QEMU or GCC's sanitizers, which set-up provides only on Linux.
+const ON_LINUX: &[Check] = &[
     ("cross-check", same_bits),
     ("no-panic link", || no_panic::check(&no_panic::BOARDS, &Sources::all("probes")?)),
     ("cost gate", cost_gate),
@@ -33,9 +41,17 @@ const CHECKS: &[Check] = &[
 pub(crate) fn run() -> Result<()> {
     let start = Instant::now();
     setup::linters()?;
-    setup::boards(&BOARDS)?;
+    let mut checks = ON_ANY_SYSTEM.to_vec();
+    if cfg!(target_os = "linux") {
+        setup::boards(&BOARDS)?;
+        checks.extend(ON_LINUX);
+    } else {
+        setup::targets(&BOARDS)?;
+        let names: Vec<_> = ON_LINUX.iter().map(|&(name, _)| name).collect();
+        println!("These checks need Linux, and are left out: {}.", names.join("; "));
+    }
     let mut failed = Vec::new();
-    for (name, check) in CHECKS {
+    for (name, check) in &checks {
         eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
         if let Err(error) = check() {
             eprintln!("error: {error:#}");
@@ -46,7 +62,7 @@ pub(crate) fn run() -> Result<()> {
     if std::env::var_os("MICROBAYES_REFERENCE_DATA").is_none() {
         println!("Tests on public data were skipped: MICROBAYES_REFERENCE_DATA is not set.");
     }
-    println!("All {} checks passed in {} s.", CHECKS.len(), start.elapsed().as_secs());
+    println!("All {} checks passed in {} s.", checks.len(), start.elapsed().as_secs());
     Ok(())
 }
 
@@ -63,7 +79,10 @@ fn formatting() -> Result<()> {
             }
         }
     }
-    process::run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(files))
+    // Windows limits the length of a command.
+    files.chunks(100).try_for_each(|files| {
+        process::run(Command::new("rustfmt").args(["--check", "--edition", "2024"]).args(files))
+    })
 }
 
 fn lints() -> Result<()> {
@@ -82,9 +101,14 @@ fn lints() -> Result<()> {
 /// Clippy on the workspaces that `test-all` leaves out, since their dependencies are many.
 pub(crate) fn lint_tools() -> Result<()> {
     setup::linters()?;
-    setup::boards(&[Board::CORTEX_M4F])?;
-    for folder in ["harness/c/header", "fuzz", "harness/peers"] {
-        let mut command = cargo("clippy --workspace --all-targets --keep-going -- --deny warnings");
+    setup::targets(&[Board::CORTEX_M4F])?;
+    for (folder, packages) in [
+        ("crates/microbayes-c", "--package header"),
+        ("fuzz", ""),
+        ("harness/peers", "--workspace"),
+    ] {
+        let mut command =
+            cargo(&format!("clippy {packages} --all-targets --keep-going -- --deny warnings"));
         // Nothing is linked, so any name spares the build of libFuzzer's C++.
         command.env("CUSTOM_LIBFUZZER_PATH", root().join("target/libfuzzer.a"));
         // In one folder, and with no debug information, they share their macros' builds.
@@ -106,6 +130,14 @@ fn features() -> Result<()> {
         let mut command = firmware::cargo_for(Board::CORTEX_M4F, &words)?;
         command.current_dir(root()).args(["--features", set, "--", "--deny", "warnings"]);
         process::run(&mut command)?;
+    }
+    Ok(())
+}
+
+fn examples() -> Result<()> {
+    for entry in root().join("crates/microbayes/examples").read_dir()? {
+        let name = entry?.path().with_extension("");
+        process::run(cargo("run --quiet --locked --example").args(name.file_name()))?;
     }
     Ok(())
 }

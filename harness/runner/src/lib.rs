@@ -14,6 +14,7 @@ mod markdown;
 pub mod newcomer;
 pub mod no_panic;
 pub mod process;
+pub mod python;
 pub mod qemu;
 mod record;
 pub mod replay;

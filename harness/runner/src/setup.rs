@@ -40,9 +40,13 @@ pub fn boards(boards: &[Board]) -> Result<()> {
             let packages = [apt, other, other, "qemu", "SoftwareFreedomConservancy.QEMU"];
             tools(&[Tool { program, packages }])?;
         }
-        sysroot::provide(board.target)?;
     }
-    Ok(())
+    targets(boards)
+}
+
+/// Makes sure of the Rust targets for these boards, which is enough to build and lint firmware.
+pub fn targets(boards: &[Board]) -> Result<()> {
+    boards.iter().try_for_each(|board| sysroot::provide(board.target))
 }
 
 /// Runs the board's emulator: the one on the `PATH`, or else the one that [`boards`] unpacked.
@@ -81,6 +85,16 @@ pub fn arm_gcc() -> Result<()> {
         let found = process::read(Command::new("arm-none-eabi-gcc").arg("-print-file-name=libc.a"));
         found.is_ok_and(|path| Path::new(path.trim()).is_absolute())
     })
+}
+
+/// Runs a Python that can make virtual environments, which Debian packages apart.
+pub(crate) fn python() -> Result<Command> {
+    const PROGRAM: &str = if cfg!(windows) { "python" } else { "python3" };
+    let packages = ["python3-venv", "python3", "python", "python", "Python.Python.3.13"];
+    provide(&[Tool { program: "Python 3 with venv", packages }], |_| {
+        process::read(Command::new(PROGRAM).args(["-c", "import ensurepip"])).is_ok()
+    })?;
+    Ok(Command::new(PROGRAM))
 }
 
 /// Installs those of these tools that are not on the `PATH`, with apt, or says how to.

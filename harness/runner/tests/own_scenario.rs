@@ -9,7 +9,7 @@ use runner::{BadInput, Board, Sources, root};
 #[ignore = "needs QEMU; run by `cargo xtask test-all`"]
 fn on_board_the_example_of_the_manual_cross_checks() {
     let page = fs::read_to_string(root().join("docs/cross-check.md")).unwrap();
-    let (example, _) = page.split_once("```rust,ignore\n").unwrap().1.split_once("```").unwrap();
+    let (example, _) = page.split_once("```rust,ignore").unwrap().1.split_once("```").unwrap();
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("my_sensor.rs");
     fs::write(&file, example).unwrap();

@@ -20,7 +20,8 @@ def simulate(seed: int, means: Array, counts: list[int], stir: float) -> Array:
     rng = np.random.default_rng(seed)
     size = means.shape[1]
     clusters = [
-        mean + rng.normal(size=(count, size)) @ (np.eye(size) + stir * rng.normal(size=(size, size)))
+        mean
+        + rng.normal(size=(count, size)) @ (np.eye(size) + stir * rng.normal(size=(size, size)))
         for mean, count in zip(means, counts, strict=True)
     ]
     return np.round(rng.permutation(np.vstack(clusters)), 3)
@@ -119,7 +120,9 @@ def main() -> None:
         "variational": variational(sets["rare_state"][0]),
         "ridge": ridge(),
     }
-    lines = (f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in reference.items())
+    lines = (
+        f'"{key}":{json.dumps(value, separators=(",", ":"))}' for key, value in reference.items()
+    )
     Path(__file__).with_name("reference.json").write_text("{" + ",\n".join(lines) + "}\n")
 
 

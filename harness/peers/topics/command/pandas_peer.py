@@ -1,4 +1,4 @@
-"""Times pandas, with scikit-learn where it is needed, from a CSV file to one figure of the answer."""
+"""Times pandas, with scikit-learn where needed, from a CSV file to one figure of the answer."""
 
 import sys
 import time

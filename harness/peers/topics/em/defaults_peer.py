@@ -1,4 +1,4 @@
-"""scikit-learn's default fits: to iris (Fisher 1936), wine (Forina and others) and simulated sets."""
+"""scikit-learn's default fits to iris (Fisher 1936), wine (Forina et al.) and simulated sets."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,7 +28,9 @@ def score(rows: Array, components: int, shape: str) -> float | None:
     """The log likelihood a row, unless a component has too few rows or rests on reg_covar."""
     fit = GaussianMixture(components, covariance_type=shape, random_state=0).fit(rows)
     fewest = {"full": rows.shape[1] + 1, "tied": 1}.get(shape, 2)
-    variances = np.linalg.eigvalsh(fit.covariances_) if shape in ("full", "tied") else fit.covariances_
+    variances = (
+        np.linalg.eigvalsh(fit.covariances_) if shape in ("full", "tied") else fit.covariances_
+    )
     is_sound = min(fit.weights_) * len(rows) > fewest - 0.5 and variances.min() > 2 * fit.reg_covar
     return float(fit.score(rows)) if is_sound else None
 
@@ -42,7 +44,12 @@ def main() -> None:
     answer(
         sets={name: rows.tolist() for name, rows in sets.items()},
         cases=[
-            {"set": name, "components": count, "shape": shape, "score": score(sets[name], count, shape)}
+            {
+                "set": name,
+                "components": count,
+                "shape": shape,
+                "score": score(sets[name], count, shape),
+            }
             for name, count, shape in cases
         ],
     )

@@ -23,7 +23,7 @@ BURN_IN = 500
 def gaussian(x: Floats, data: Floats) -> Floats:
     correlation, z = data[0], x * data[1:]
     rest = ((z[:, 1:] - correlation * z[:, :-1]) ** 2).sum(axis=1)
-    return -0.5 * (z[:, 0] ** 2 + rest / (1 - correlation**2))
+    return np.asarray(-0.5 * (z[:, 0] ** 2 + rest / (1 - correlation**2)))
 
 
 def banana(x: Floats, _data: Floats) -> Floats:
@@ -32,7 +32,8 @@ def banana(x: Floats, _data: Floats) -> Floats:
 
 def decay(x: Floats, data: Floats) -> Floats:
     residuals = data[1::2] - x[:, :1] * np.exp(-x[:, 1:2] * data[::2]) - x[:, 2:]
-    return -0.5 * ((residuals / 0.05) ** 2).sum(axis=1) - 0.5 * ((x / 10) ** 2).sum(axis=1)
+    squares: Floats = ((residuals / 0.05) ** 2).sum(axis=1) + ((x / 10) ** 2).sum(axis=1)
+    return -0.5 * squares
 
 
 DENSITIES: dict[str, Callable[[Floats, Floats], Floats]] = {
@@ -49,7 +50,7 @@ def main() -> None:
         np.random.seed(1)
         sampler = emcee.EnsembleSampler(WALKERS, size, density, args=(data,), vectorize=True)
         sampler.run_mcmc(1 + 0.01 * np.random.randn(WALKERS, size), STEPS)
-        return sampler.get_chain(discard=BURN_IN)
+        return np.asarray(sampler.get_chain(discard=BURN_IN))
 
     seconds, draws = fastest(sample, repeats=2)
 

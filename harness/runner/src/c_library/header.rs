@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 
 use super::{crate_folder, host_cargo, target_folder};
-use crate::{process, root};
+use crate::process;
 
 /// Renews the committed header.
 pub fn write_header() -> Result<()> {
@@ -30,6 +30,6 @@ fn generate() -> Result<String> {
         process::cargo("run --quiet --locked --")
             .args([&crate_folder().join("cbindgen.toml"), source.path()])
             .env("CARGO_TARGET_DIR", target_folder())
-            .current_dir(root().join("harness/c/header")),
+            .current_dir(crate_folder().join("header")),
     )
 }

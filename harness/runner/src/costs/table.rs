@@ -39,7 +39,7 @@ impl Table {
 
     /// The table in the manual.
     pub fn committed() -> Result<Self> {
-        Self::parse(&fs::read_to_string(page())?)
+        Self::parse(&fs::read_to_string(page())?.replace("\r\n", "\n"))
     }
 
     /// Replaces the table in the manual, and keeps the text above it.

@@ -6,7 +6,6 @@ use microbayes_math::variate::uniform;
 use crate::{Outcome, Report};
 
 /// Runs once in each float.
-#[expect(clippy::unnecessary_wraps, reason = "every scenario has this signature")]
 pub fn run<T: Real>(report: &mut Report) -> Outcome {
     let on_positives: [fn(T) -> T; 6] =
         [math::ln, math::ln_1p, math::log2, math::log10, math::sqrt, math::ln_gamma];

@@ -38,23 +38,32 @@ def tail(ln_density: Function, start: mp.mpf, side: int) -> mp.mpf:
         step = min(2 * step, max(-mp.log(bend + 1e-30) / 2, 1))
         ends.append(ends[-1] + step)
     with mp.workdps(36):
-        area = mp.quad(lambda u: mp.exp(ln_density(start + side * u) - top), ends,
-                       method="gauss-legendre", maxdegree=4)
+        area = mp.quad(
+            lambda u: mp.exp(ln_density(start + side * u) - top),
+            ends,
+            method="gauss-legendre",
+            maxdegree=4,
+        )
     return area * mp.exp(top)
 
 
-def tail_row(name: str, a: float, b: float, x: float, side: int, ln_density: Function,
-             position: mp.mpf) -> Row:
+def tail_row(
+    name: str, a: float, b: float, x: float, side: int, ln_density: Function, position: mp.mpf
+) -> Row:
     """A tail (negated if it is the upper), and the density over the log or log-odds scale."""
     return name, a, b, x, -side * tail(ln_density, position, side), mp.exp(ln_density(position))
+
+
+def gamma_density(a: float) -> Function:
+    constant = mp.loggamma(a)
+    return lambda u: a * u - mp.exp(u) - constant
 
 
 def gamma_rows() -> Iterator[Row]:
     for a, probability, side in product(map(single, SHAPES), TAILS, [-1, 1]):
         x = single(stats.gamma.ppf(probability, a) if side < 0 else stats.gamma.isf(probability, a))
         if x > 1e-35:
-            constant = mp.loggamma(a)
-            yield tail_row("gamma", a, 0, x, side, lambda u: a * u - mp.exp(u) - constant, mp.log(x))
+            yield tail_row("gamma", a, 0, x, side, gamma_density(a), mp.log(x))
 
 
 def beta_density(a: float, b: float) -> Function:

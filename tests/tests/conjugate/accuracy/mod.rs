@@ -100,7 +100,7 @@ fn the_manual_states_the_measured_errors() {
     });
     let table: String = lines.collect();
     assert!(
-        include_str!("../../../../docs/accuracy.md").contains(&table),
+        include_str!("../../../../docs/accuracy.md").replace("\r\n", "\n").contains(&table),
         "the table is now:\n{table}"
     );
 }
