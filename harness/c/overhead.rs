@@ -20,7 +20,7 @@ use crate::{Meter, Operation, Outcome};
 
 /// The header's struct for a `V`.
 #[repr(C)]
-struct Stored<V>(u32, MaybeUninit<V>);
+struct Tagged<V>(u32, MaybeUninit<V>);
 
 /// Room for any answer.
 type Answer = [u64; 8];
@@ -66,10 +66,10 @@ macro_rules! compare {
     }};
 }
 
-fn stored<V: Snapshot>(model: &V, load: fn(*mut u8, usize, &[u8]) -> i32) -> Stored<V> {
-    let (mut copy, mut buffer) = (Stored(0, MaybeUninit::uninit()), [0; 1500]);
+fn stored<V: Snapshot>(model: &V, load: fn(*mut u8, usize, &[u8]) -> i32) -> Tagged<V> {
+    let (mut copy, mut buffer) = (Tagged(0, MaybeUninit::uninit()), [0; 1500]);
     let bytes = model.save(&mut buffer).unwrap();
-    assert_eq!(load((&raw mut copy).cast(), size_of::<Stored<V>>(), bytes), 0);
+    assert_eq!(load((&raw mut copy).cast(), size_of::<Tagged<V>>(), bytes), 0);
     copy
 }
 
@@ -192,12 +192,12 @@ type Density = extern "C" fn(&[f32; 2], *mut c_void) -> f32;
 
 /// Out of line on both sides, as any density that is worth sampling would be.
 #[inline(never)]
-extern "C" fn bell(&[x, y]: &[f32; 2], _: *mut c_void) -> f32 {
+extern "C" fn gaussian(&[x, y]: &[f32; 2], _: *mut c_void) -> f32 {
     -0.5 * (x * x + (y - x) * (y - x))
 }
 
 fn density(point: &[f32; 2]) -> f32 {
-    bell(point, core::ptr::null_mut())
+    gaussian(point, core::ptr::null_mut())
 }
 
 fn sampler(meter: &mut Meter) -> Outcome {
@@ -205,6 +205,6 @@ fn sampler(meter: &mut Meter) -> Outcome {
     let mut sampler = Checkpoint { chain, rng: Pcg32::new(1, 1) };
     compare!(meter, sampler, mbayes_sampler2_load, [2000, 512], |_| (),
         |(), _| _ = sampler.chain.step(density, &mut sampler.rng),
-        mbayes_sampler2_step(bell => Density, 0 => *mut c_void));
+        mbayes_sampler2_step(gaussian => Density, 0 => *mut c_void));
     Ok(())
 }

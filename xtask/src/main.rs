@@ -20,7 +20,8 @@ enum Task {
     Demo,
     /// Run every check
     TestAll,
-    /// Run clippy on what test-all does not build: the benchmarks, fuzz targets and header generator
+    /// Run clippy on what test-all does not build: the benchmarks, fuzz targets and header
+    /// generator
     LintTools,
     /// Run scenarios on the host and the boards, and compare every value bit for bit
     CrossCheck {
@@ -165,7 +166,7 @@ fn run(task: Task) -> Result<()> {
         Task::CHeader => runner::c_library::write_header(),
         Task::CCheck => runner::c_library::check(),
         Task::Embassy { cut_power } => {
-            println!("{}", embassy::Life::of(&embassy::build()?, &[])?.log.join("\n"));
+            println!("{}", embassy::Boot::of(&embassy::build()?, &[])?.log.join("\n"));
             if cut_power {
                 println!("Nothing was lost in {} power cuts.", embassy::check()?);
             }

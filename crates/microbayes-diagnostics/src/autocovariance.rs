@@ -1,7 +1,8 @@
 //! Autocovariances, computed only as far as they are asked for.
 //!
 //! A chain that mixes well needs a few lags, which direct sums give far sooner than a transform of
-//! the whole chain. A sticky one needs thousands, which come from FFTs of cache-sized blocks.
+//! the whole chain. One that mixes slowly needs thousands, which come from FFTs of cache-sized
+//! blocks.
 
 use std::collections::VecDeque;
 
@@ -9,7 +10,7 @@ use pulp::{Arch, Simd, WithSimd};
 use realfft::RealFftPlanner;
 use realfft::num_complex::Complex;
 
-use crate::room::Room;
+use crate::memory_budget::MemoryBudget;
 
 /// Lags summed in one direct pass.
 const BATCH: usize = 8;
@@ -26,7 +27,7 @@ const FFT_LAGS: usize = 4096;
 pub(crate) struct Autocovariance<'a> {
     padded: &'a [f64],
     length: usize,
-    room: Room,
+    budget: MemoryBudget,
     /// The next lag to be given.
     lag: usize,
     /// The sums Σ x(i) x(i + lag) that are ready, from that lag on.
@@ -38,8 +39,8 @@ pub(crate) struct Autocovariance<'a> {
 
 impl<'a> Autocovariance<'a> {
     /// Takes pieces of `length` values, each followed by [`PADDING`] zeros.
-    pub(crate) fn new(padded: &'a [f64], length: usize, room: Room) -> Self {
-        Self { padded, length, room, lag: 0, pending: VecDeque::new(), first: 0.0, latest: 0.0 }
+    pub(crate) fn new(padded: &'a [f64], length: usize, budget: MemoryBudget) -> Self {
+        Self { padded, length, budget, lag: 0, pending: VecDeque::new(), first: 0.0, latest: 0.0 }
     }
 
     fn pieces(&self) -> std::slice::ChunksExact<'a, f64> {
@@ -79,7 +80,7 @@ impl<'a> Autocovariance<'a> {
     fn extend_by_fft(&mut self) {
         let first_lag = self.lag;
         let overlap = self.length - first_lag;
-        let affordable = self.room.largest_fft(self.padded.len()).max(4 * FFT_LAGS);
+        let affordable = self.budget.largest_fft(self.padded.len()).max(4 * FFT_LAGS);
         let wanted = (4 * first_lag).max(FFT_LAGS).min(overlap);
         let size = (4 * wanted).min(overlap + wanted).next_power_of_two().min(affordable);
         let lags = wanted.min(size / 2);

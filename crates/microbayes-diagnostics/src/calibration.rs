@@ -28,6 +28,7 @@ const BINS: usize = 200;
 /// # Ok::<(), microbayes_diagnostics::Undefined>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "PIT", alias = "probability integral transform", alias = "coverage")]
 pub struct Calibration {
     counts: [f64; BINS],
     readings: u64,

@@ -4,12 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use microbayes_math::special::{BetaIntegral, Tails};
 
-use crate::halves::Halves;
+use crate::memory_budget::MemoryBudget;
 use crate::moments::{Moments, sum_of};
 use crate::ranking::Ranking;
-use crate::room::Room;
 use crate::scores::NormalScores;
 use crate::series::{Ess, SHORTEST_PIECE, Series};
+use crate::split_chains::SplitChains;
 use crate::undefined::{Undefined, require_draws, require_probability};
 
 /// Normal scores that the first parameter to need them computes for the others.
@@ -27,11 +27,11 @@ pub(crate) type SharedScores = Arc<OnceLock<NormalScores>>;
 #[derive(Clone, Debug)]
 pub struct Chains<'a> {
     draws: Vec<&'a [f64]>,
-    halves: Halves<'a>,
+    halves: SplitChains<'a>,
     moments: Moments,
     ranking: OnceLock<Ranking<'a>>,
     scores: SharedScores,
-    room: Room,
+    budget: MemoryBudget,
 }
 
 #[expect(clippy::missing_errors_doc, reason = "they are the same for all, and stated on the type")]
@@ -44,20 +44,20 @@ impl<'a> Chains<'a> {
         Self::sharing(
             chains.iter().map(AsRef::as_ref).collect(),
             SharedScores::default(),
-            Room::Ample,
+            MemoryBudget::Ample,
         )
     }
 
     /// Borrows a single chain, whose halves are then compared with each other.
     pub fn single(chain: &'a [f64]) -> Result<Self, Undefined> {
-        Self::sharing(vec![chain], SharedScores::default(), Room::Ample)
+        Self::sharing(vec![chain], SharedScores::default(), MemoryBudget::Ample)
     }
 
     /// All who share `scores` must have the same number and length of chains.
     pub(crate) fn sharing(
         draws: Vec<&'a [f64]>,
         scores: SharedScores,
-        room: Room,
+        budget: MemoryBudget,
     ) -> Result<Self, Undefined> {
         let lengths = draws.iter().map(|chain| chain.len());
         let (shortest, longest) = (lengths.clone().min().unwrap_or(0), lengths.max().unwrap_or(0));
@@ -68,8 +68,8 @@ impl<'a> Chains<'a> {
         if draws.len().saturating_mul(shortest) > Self::MAX_DRAWS {
             return Err(Undefined::TooManyDraws);
         }
-        let (halves, moments) = (Halves::of(&draws), Moments::of(&draws)?);
-        Ok(Self { draws, halves, moments, ranking: OnceLock::new(), scores, room })
+        let (halves, moments) = (SplitChains::of(&draws), Moments::of(&draws)?);
+        Ok(Self { draws, halves, moments, ranking: OnceLock::new(), scores, budget })
     }
 
     /// The mean of all draws.
@@ -96,6 +96,7 @@ impl<'a> Chains<'a> {
 
     /// The highest-density interval: the shortest that holds the share `mass` of the draws.
     /// It is one interval, so it spans the gaps between several modes.
+    #[doc(alias = "HPD", alias = "highest posterior density")]
     pub fn hdi(&self, mass: f64) -> Result<(f64, f64), Undefined> {
         require_probability(mass)?;
         let ranking = self.ranking();
@@ -109,6 +110,7 @@ impl<'a> Chains<'a> {
     /// places, and that of their distances from the median, which sees different spreads.
     ///
     /// Above 1.01 the chains disagree. It is infinite if they differ and none of them moves.
+    #[doc(alias = "r_hat", alias = "Gelman-Rubin", alias = "potential scale reduction")]
     pub fn rhat(&self) -> Result<f64, Undefined> {
         let bulk = self.normalised()?.rhat()?;
         Ok(self.rhat_given_bulk(bulk))
@@ -117,9 +119,10 @@ impl<'a> Chains<'a> {
     /// The number of independent draws that would locate the centre of the distribution as well.
     ///
     /// Like every ESS here it is at most N log10 N for N draws, a cap that antithetic chains reach.
+    #[doc(alias = "effective sample size", alias = "n_eff")]
     pub fn ess_bulk(&self) -> Result<f64, Undefined> {
         self.require_ess_draws()?;
-        Ok(self.normalised()?.ess(self.room)?.size)
+        Ok(self.normalised()?.ess(self.budget)?.size)
     }
 
     /// The smaller ESS of the 5% and 95% quantiles.
@@ -186,7 +189,7 @@ impl<'a> Chains<'a> {
     /// R-hat and the bulk ESS, from one rank-normalised series.
     pub(crate) fn rhat_and_bulk(&self) -> (Result<f64, Undefined>, Result<Ess, Undefined>) {
         let (rhat, ess) = match self.normalised() {
-            Ok(series) => (series.rhat(), series.ess(self.room)),
+            Ok(series) => (series.rhat(), series.ess(self.budget)),
             Err(reason) => (Err(reason), Err(reason)),
         };
         (rhat.map(|bulk| self.rhat_given_bulk(bulk)), self.require_ess_draws().and(ess))
@@ -210,7 +213,7 @@ impl<'a> Chains<'a> {
 
     fn ess_of(&self, quantity: impl Fn(f64) -> f64) -> Result<Ess, Undefined> {
         self.require_ess_draws()?;
-        Series::mapped(self.halves.slices(), quantity).ess(self.room)
+        Series::mapped(self.halves.slices(), quantity).ess(self.budget)
     }
 
     /// The draw of a whole rank counted from 1, or the nearest end if there is no such rank.
@@ -227,6 +230,6 @@ impl<'a> Chains<'a> {
     }
 
     fn scores(&self) -> &NormalScores {
-        self.scores.get_or_init(|| NormalScores::new(self.halves.total(), self.room))
+        self.scores.get_or_init(|| NormalScores::new(self.halves.total(), self.budget))
     }
 }

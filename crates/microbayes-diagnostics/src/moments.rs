@@ -1,4 +1,4 @@
-//! Means and spreads that no offset or unit can spoil.
+//! Means and variances that stay accurate at any offset and in any unit.
 
 use crate::Undefined;
 

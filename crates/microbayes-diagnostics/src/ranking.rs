@@ -1,18 +1,18 @@
 //! What follows from the order of the draws: order statistics, and rank-normalised series.
 
 use crate::Undefined;
-use crate::halves::{Halves, Place};
 use crate::histogram::shares;
 use crate::moments::variance;
 use crate::scores::NormalScores;
 use crate::series::{Series, rhat};
-use crate::sort::ascending_places;
+use crate::sort::argsort;
+use crate::split_chains::{DrawIndex, SplitChains};
 
 /// The draws of one parameter in ascending order.
 #[derive(Clone, Debug)]
 pub(crate) struct Ranking<'a> {
-    halves: Halves<'a>,
-    order: Vec<Place>,
+    halves: SplitChains<'a>,
+    order: Vec<DrawIndex>,
     /// Whether each draw in that order equals the one before.
     repeats: Vec<bool>,
     /// The middle draws of odd chains, each with its index among all sorted draws. They count
@@ -22,13 +22,13 @@ pub(crate) struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     pub(crate) fn of(chains: &[&'a [f64]]) -> Self {
-        let halves = Halves::of(chains);
-        let (order, repeats) = ascending_places(&halves);
+        let halves = SplitChains::of(chains);
+        let (order, repeats) = argsort(&halves);
         let odd = chains.iter().filter(|chain| chain.len() % 2 == 1);
         let mut middles: Vec<_> = odd.map(|chain| (0, chain[chain.len() / 2])).collect();
         middles.sort_by(|a, b| a.1.total_cmp(&b.1));
         for (earlier, (index, draw)) in middles.iter_mut().enumerate() {
-            *index = earlier + order.partition_point(|&place| halves.draw(place) < *draw);
+            *index = earlier + order.partition_point(|&draw_index| halves.draw(draw_index) < *draw);
         }
         Self { halves, order, repeats, middles }
     }
@@ -43,7 +43,7 @@ impl<'a> Ranking<'a> {
 
     /// Calls `visit` on each run of equal draws, with the number of smaller draws.
     #[inline(always)]
-    fn for_each_run(&self, mut visit: impl FnMut(usize, &[Place])) {
+    fn for_each_run(&self, mut visit: impl FnMut(usize, &[DrawIndex])) {
         let mut below = 0;
         for run in self.repeats.chunk_by(|_, &repeats| repeats) {
             visit(below, &self.order[below..below + run.len()]);
@@ -57,8 +57,8 @@ impl<'a> Ranking<'a> {
         Series::scattered(halves.count(), halves.length(), |values, stride| {
             self.for_each_run(|below, run| {
                 let score = scores.of_run(below, run.len());
-                for &place in run {
-                    values[halves.half(place) * stride + halves.position(place)] = score;
+                for &draw_index in run {
+                    values[halves.half(draw_index) * stride + halves.position(draw_index)] = score;
                 }
             });
         })
@@ -69,9 +69,10 @@ impl<'a> Ranking<'a> {
     /// Walking outwards from the median meets those distances in order, so there is no second sort.
     pub(crate) fn folded_rhat(&self, median: f64, scores: &NormalScores) -> Result<f64, Undefined> {
         let (halves, order) = (&self.halves, &self.order[..]);
-        let centre = order.partition_point(|&place| halves.draw(place) < median);
+        let centre = order.partition_point(|&draw_index| halves.draw(draw_index) < median);
         // An infinite distance at each end turns the walk back, so a real one must stay finite.
-        let distance = |&place: &Place| (halves.draw(place) - median).abs().min(f64::MAX);
+        let distance =
+            |&draw_index: &DrawIndex| (halves.draw(draw_index) - median).abs().min(f64::MAX);
         let end = || std::iter::once(f64::INFINITY);
         let distances: Vec<f64> = end().chain(order.iter().map(distance)).chain(end()).collect();
 
@@ -94,8 +95,8 @@ impl<'a> Ranking<'a> {
             high += distances[high + 1..].iter().take_while(|&&d| d == nearest).count();
             (downward, upward) = (distances[low], distances[high + 1]);
             let score = scores.of_run(run_high - run_low, (run_low - low) + (high - run_high));
-            for &place in order[low..run_low].iter().chain(&order[run_high..high]) {
-                sums.add(halves.half(place), score);
+            for &draw_index in order[low..run_low].iter().chain(&order[run_high..high]) {
+                sums.add(halves.half(draw_index), score);
             }
         }
         sums.rhat(halves.length())
@@ -108,8 +109,8 @@ impl<'a> Ranking<'a> {
         self.for_each_run(|below, run| {
             let (from, to) = (below as f64, (below + run.len()) as f64);
             for (bin, share) in shares(from * bins_per_rank, to * bins_per_rank, bins) {
-                for &place in run {
-                    counts[self.halves.half(place) / 2][bin] += share;
+                for &draw_index in run {
+                    counts[self.halves.half(draw_index) / 2][bin] += share;
                 }
             }
         });

@@ -1,8 +1,8 @@
-//! Normal scores: what each rank would be worth if the draws were normal.
+//! Normal scores, for rank normalisation: the standard normal quantile at each rank (Blom 1958).
 
 use microbayes_math::special::normal_quantile;
 
-use crate::room::Room;
+use crate::memory_budget::MemoryBudget;
 
 /// The scores of a given number of ranks, computed once for all parameters.
 #[derive(Debug)]
@@ -13,8 +13,8 @@ pub(crate) struct NormalScores {
 }
 
 impl NormalScores {
-    pub(crate) fn new(count: usize, room: Room) -> Self {
-        let tabulated = if room == Room::Ample { count.div_ceil(2) } else { 0 };
+    pub(crate) fn new(count: usize, budget: MemoryBudget) -> Self {
+        let tabulated = if budget == MemoryBudget::Ample { count.div_ceil(2) } else { 0 };
         let lower_half = (0..tabulated).map(|rank| blom(rank as f64, count)).collect();
         Self { count, lower_half }
     }

@@ -2,14 +2,15 @@
 
 use crate::Undefined;
 use crate::autocovariance::{Autocovariance, PADDING};
+use crate::memory_budget::MemoryBudget;
 use crate::moments::{sum_of, variance};
-use crate::room::Room;
 use crate::undefined::require_draws;
 
 /// The fewest values in a piece that leave Geyer's rule a pair of lags to judge.
 pub(crate) const SHORTEST_PIECE: usize = 6;
 
-/// Pieces of one length, each centred on its own mean and followed by [`PADDING`] zeros.
+/// Chains or half-chains ("pieces") of one length, each centred on its own mean and followed by
+/// [`PADDING`] zeros.
 pub(crate) struct Series {
     values: Vec<f64>,
     length: usize,
@@ -54,8 +55,8 @@ impl Series {
         Self { values, length, means }
     }
 
-    pub(crate) fn autocovariance(&self, room: Room) -> Autocovariance<'_> {
-        Autocovariance::new(&self.values, self.length, room)
+    pub(crate) fn autocovariance(&self, budget: MemoryBudget) -> Autocovariance<'_> {
+        Autocovariance::new(&self.values, self.length, budget)
     }
 
     fn total(&self) -> f64 {
@@ -77,11 +78,12 @@ impl Series {
 
     /// The total over the autocorrelation time τ = 1 + 2 Σ ρ(lag).
     ///
-    /// Sums of adjacent pairs of ρ are positive and falling in a reversible chain. Geyer's rule
-    /// holds the estimates to that, and stops where they turn negative and only noise is left.
-    pub(crate) fn ess(&self, room: Room) -> Result<Ess, Undefined> {
+    /// Sums of adjacent pairs of ρ are positive and falling in a reversible chain. Geyer's initial
+    /// monotone sequence (1992) holds the estimates to that, and stops where they turn negative and
+    /// only noise is left.
+    pub(crate) fn ess(&self, budget: MemoryBudget) -> Result<Ess, Undefined> {
         require_draws(self.length, SHORTEST_PIECE)?;
-        let mut autocovariance = self.autocovariance(room);
+        let mut autocovariance = self.autocovariance(budget);
         let within = autocovariance.next_lag();
         let pooled = within + variance(&self.means);
         if pooled == 0.0 {

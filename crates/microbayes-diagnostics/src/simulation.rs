@@ -28,6 +28,7 @@ use crate::undefined::{Undefined, require_draws};
 /// # Ok::<(), microbayes_diagnostics::Undefined>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[doc(alias = "SBC", alias = "simulation-based calibration")]
 pub struct SimulationRanks {
     counts: Vec<u64>,
 }

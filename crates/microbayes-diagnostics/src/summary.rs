@@ -6,7 +6,7 @@ use std::fmt;
 use rayon::prelude::*;
 
 use crate::chains::SharedScores;
-use crate::room::Room;
+use crate::memory_budget::MemoryBudget;
 use crate::{Chains, Concern, Undefined};
 
 /// The statistics of one parameter, as [`Chains`] defines them. `None` stands for undefined.
@@ -98,7 +98,7 @@ impl Summary {
             left_out[index] = left_out[index].max(chain.len() - draws_per_chain);
         }
 
-        let room = if parameters.len() > 1 { Room::Ample } else { Room::Tight };
+        let budget = if parameters.len() > 1 { MemoryBudget::Ample } else { MemoryBudget::Tight };
         let shared = SharedScores::default();
         let summarise = |(name, chains): &(&str, Vec<&[f64]>)| {
             let scores =
@@ -106,10 +106,10 @@ impl Summary {
             let trimmed: Vec<_> = chains.iter().map(|chain| &chain[..draws_per_chain]).collect();
             ParameterSummary {
                 name: (*name).to_owned(),
-                ..ParameterSummary::of(&trimmed, scores, room)
+                ..ParameterSummary::of(&trimmed, scores, budget)
             }
         };
-        // Two or more to a task, so that at most every second one is in progress and takes room.
+        // Two or more to a task, so that at most half of them hold working memory at once.
         let parameters = parameters.par_iter().with_min_len(2).map(summarise).collect();
         Self { parameters, draws_per_chain, left_out }
     }
@@ -163,8 +163,8 @@ impl Summary {
 }
 
 impl ParameterSummary {
-    fn of(draws: &[&[f64]], scores: SharedScores, room: Room) -> Self {
-        let chains = match Chains::sharing(draws.to_vec(), scores, room) {
+    fn of(draws: &[&[f64]], scores: SharedScores, budget: MemoryBudget) -> Self {
+        let chains = match Chains::sharing(draws.to_vec(), scores, budget) {
             Ok(chains) => chains,
             Err(reason) => {
                 return Self { concerns: vec![Concern::Undefined(reason)], ..Self::default() };

@@ -1,7 +1,7 @@
 //! Statistics of a single chain, taken in the order in which it was drawn.
 
+use crate::memory_budget::MemoryBudget;
 use crate::moments::Moments;
-use crate::room::Room;
 use crate::series::{SHORTEST_PIECE, Series};
 use crate::undefined::{Undefined, require_draws};
 
@@ -20,7 +20,7 @@ fn varying(chain: &[f64], needed: usize) -> Result<Moments, Undefined> {
 pub fn autocorrelation(chain: &[f64], max_lag: usize) -> Result<Vec<f64>, Undefined> {
     let moments = varying(chain, 2)?;
     let series = Series::mapped(&[chain], |draw| moments.deviation(draw));
-    let mut autocovariance = series.autocovariance(Room::Ample);
+    let mut autocovariance = series.autocovariance(MemoryBudget::Ample);
     let variance = autocovariance.next_lag();
     let later = (0..max_lag.min(chain.len() - 1)).map(|_| autocovariance.next_lag() / variance);
     Ok(std::iter::once(1.0).chain(later).collect())
@@ -37,7 +37,10 @@ pub fn geweke(chain: &[f64]) -> Result<f64, Undefined> {
     let mean_and_its_variance = |part: &[f64]| {
         let series = Series::mapped(&[part], |draw| moments.deviation(draw));
         // A part that never moves has no ESS, and a mean without error.
-        (series.mean(), series.ess(Room::Ample).map_or(0.0, |ess| series.within() / ess.size))
+        (
+            series.mean(),
+            series.ess(MemoryBudget::Ample).map_or(0.0, |ess| series.within() / ess.size),
+        )
     };
     let (early, early_variance) = mean_and_its_variance(&chain[..chain.len() / 10]);
     let (late, late_variance) = mean_and_its_variance(&chain[chain.len().div_ceil(2)..]);

@@ -13,7 +13,7 @@ pub enum Verdict {
     TooHigh,
     /// The truth tends to lie above them.
     TooLow,
-    /// Place and width look right, but the shape does not.
+    /// Centre and width look right, but the shape does not.
     WrongShape,
 }
 

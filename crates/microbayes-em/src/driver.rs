@@ -14,6 +14,7 @@ const SLOW: f64 = 0.5;
 
 /// How to run EM.
 #[derive(Clone, Copy)]
+#[doc(alias = "expectation maximization", alias = "expectation maximisation")]
 pub struct Em<'a> {
     /// Maximum likelihood by default.
     pub objective: Objective,
@@ -121,7 +122,7 @@ impl Em<'_> {
         let screen = |restart| {
             let mut rng = self.generator(restart);
             let start = model.start(restart, &mut rng)?;
-            Run::begin(self, model, restart, rng, start)?.climb(self.screening().tolerance)
+            Run::begin(self, model, restart, rng, start)?.converge(self.screening().tolerance)
         };
         let mut runs: Vec<Run<'_, M>> = Vec::new();
         for screened in (0..self.restarts).into_par_iter().map(screen).collect::<Vec<_>>() {
@@ -131,13 +132,13 @@ impl Em<'_> {
             a.fit.degenerate.cmp(&b.fit.degenerate).then(b.fit.bound.total_cmp(&a.fit.bound))
         });
 
-        // A run that looked sound can still collapse, and then the next gets its turn.
+        // The best run can still collapse in its last iterations. The next best is then finished.
         let mut fallback = None;
         for run in runs {
             if run.fit.degenerate && fallback.is_some() {
                 break;
             }
-            match survive(run.climb(self.tolerance))? {
+            match survive(run.converge(self.tolerance))? {
                 Some(run) if !run.fit.degenerate => return Ok(run.fit),
                 finished => fallback = fallback.or(finished),
             }
@@ -150,7 +151,7 @@ impl Em<'_> {
     /// # Errors
     /// [`Error::BoundFell`], [`Error::BoundNotFinite`], or the model's own.
     pub fn fit_from<M: LatentModel>(&self, model: &M, start: M::Parameters) -> Result<FitOf<M>> {
-        Ok(Run::begin(self, model, 0, self.generator(0), start)?.climb(self.tolerance)?.fit)
+        Ok(Run::begin(self, model, 0, self.generator(0), start)?.converge(self.tolerance)?.fit)
     }
 
     /// The same settings, stopping at the screening tolerance.
@@ -227,15 +228,16 @@ impl<'a, M: LatentModel> Run<'a, M> {
         Ok(run)
     }
 
-    fn climb(mut self, tolerance: f64) -> Result<Self> {
+    fn converge(mut self, tolerance: f64) -> Result<Self> {
         loop {
-            // A step with momentum may gain little by overshooting, so a plain one has the last word.
-            let is_level = self.last_gain < tolerance * self.model.rows();
-            self.fit.converged = is_level && self.streak == 0;
+            // A step with momentum may gain little by overshooting, so only a plain step
+            // can show convergence.
+            let is_converged = self.last_gain < tolerance * self.model.rows();
+            self.fit.converged = is_converged && self.streak == 0;
             if self.fit.converged || self.fit.trace.len() > self.em.max_iterations {
                 break;
             }
-            if is_level {
+            if is_converged {
                 self.earlier = None;
             }
             self.iterate()?;
@@ -246,7 +248,7 @@ impl<'a, M: LatentModel> Run<'a, M> {
     }
 
     /// Takes a step with momentum, unless there is none or the bound would fall.
-    fn coast(&mut self) -> Option<()> {
+    fn accelerated_step(&mut self) -> Option<()> {
         let Self { em, model, fit, .. } = self;
         let share = f64::from(self.streak + 2) / f64::from(self.streak + 5);
         let beyond = model.extrapolate(&self.earlier.take()?, &fit.expectations, share)?;
@@ -264,7 +266,7 @@ impl<'a, M: LatentModel> Run<'a, M> {
         let jump = (self.reseedings < self.em.max_reseedings)
             .then(|| self.model.reseed(&self.fit.parameters, &self.fit.expectations, &mut self.rng))
             .flatten();
-        if jump.is_none() && self.coast().is_some() {
+        if jump.is_none() && self.accelerated_step().is_some() {
             return self.record(false);
         }
         let Self { em, model, fit, .. } = self;

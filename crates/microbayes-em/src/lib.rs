@@ -12,7 +12,7 @@ mod error;
 pub mod evidence;
 pub mod mixture;
 mod model;
-mod strip;
+mod simd;
 
 pub use driver::{Em, Fit, Progress, Step};
 pub use error::{ColumnFault, Error, Result};

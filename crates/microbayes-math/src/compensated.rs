@@ -13,6 +13,7 @@ use crate::Real;
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(alias = "Kahan")]
 pub struct Compensated<T> {
     /// The total, rounded.
     pub high: T,

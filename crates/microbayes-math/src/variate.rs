@@ -38,6 +38,7 @@ fn tail_probability<T: Real, R: Rng + ?Sized>(rng: &mut R) -> (T, bool) {
 
 /// True with this `probability`, which is resolved down to 2⁻³¹ in `f32` and 2⁻⁶³ in `f64`.
 #[inline]
+#[doc(alias = "bernoulli")]
 pub fn happens<T: Real, R: Rng + ?Sized>(rng: &mut R, probability: T) -> bool {
     T::TWO * tail_probability::<T, R>(rng).0 <= probability
 }
@@ -126,7 +127,8 @@ pub fn student<T: Real, R: Rng + ?Sized>(rng: &mut R, dof: T) -> T {
 
 /// The successes in `trials` that each succeed with `probability`.
 ///
-/// The median of the trials' uniforms is a beta variate, and settles half of them at a time.
+/// The median of the trials' uniforms is a beta variate, so one draw decides half of the trials
+/// (Devroye 1986, chapter X).
 pub fn binomial<T: Real, R: Rng + ?Sized>(rng: &mut R, mut trials: u64, mut probability: T) -> u64 {
     let mut successes = 0_u64;
     while trials > u64::from(FEW) {
@@ -145,7 +147,7 @@ pub fn binomial<T: Real, R: Rng + ?Sized>(rng: &mut R, mut trials: u64, mut prob
 
 /// A Poisson count with this `mean`. It saturates at `u64::MAX`.
 ///
-/// The time of the n-th event is a gamma variate, and settles most of the period at a time.
+/// The time of the n-th event is a gamma variate, so one draw covers most of the period.
 pub fn poisson<T: Real, R: Rng + ?Sized>(rng: &mut R, mut mean: T) -> u64 {
     if mean >= T::from_u64(u64::MAX) {
         return u64::MAX;

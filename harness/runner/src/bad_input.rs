@@ -1,4 +1,4 @@
-//! Telling a mistake in what a task was given from a check that failed.
+//! Marks an error as the user's bad input, which has another exit code than a failed check.
 
 use std::fmt;
 

@@ -4,7 +4,7 @@ mod archive;
 mod budgets;
 mod header;
 mod programs;
-mod twin;
+mod reference;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -40,14 +40,15 @@ pub fn build(target: &str, out: &Path) -> Result<()> {
     archive::install(&object, out)
 }
 
-/// Runs the C example and tests on the host and on two boards, and holds the library to its budgets.
+/// Runs the C example and tests on the host and on two boards, and holds the library to its
+/// budgets.
 pub fn check() -> Result<()> {
     setup::tools(&TOOLS)?;
     setup::arm_gcc()?;
     setup::boards(&[Board::CORTEX_M4F, Board::CORTEX_M0])?;
     let models = tempfile::tempdir()?;
-    twin::export_models(models.path())?;
-    let expected = twin::results(models.path())?;
+    reference::export_models(models.path())?;
+    let expected = reference::results(models.path())?;
     Platform::ALL.par_iter().try_for_each(|&platform| {
         let library = tempfile::tempdir()?;
         let checked = check_on(platform, library.path(), models.path(), &expected);
@@ -71,7 +72,7 @@ fn check_on(platform: Platform, library: &Path, models: &Path, expected: &[f32])
         build_sanitized(library)?;
     }
     let programs = Programs::build(platform, library, models)?;
-    twin::require_same(&programs.run("example")?, expected)?;
+    reference::require_same(&programs.run("example")?, expected)?;
     eprintln!("{platform}: the C example gives the {} results of Rust", expected.len());
     for test in platform.tests() {
         programs.run(test)?.lines().for_each(|line| eprintln!("{platform}: {line}"));

@@ -85,7 +85,7 @@ pub struct CrossCheck {
     sources: Sources,
     on_host: Vec<(String, &'static str, Vec<Value>)>,
     /// How long a board may be silent before it counts as hung.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl CrossCheck {
@@ -103,7 +103,7 @@ impl CrossCheck {
             }
             on_host.push((name.clone(), float, values));
         }
-        Ok(Self { sources, on_host, patience: Duration::from_mins(2) })
+        Ok(Self { sources, on_host, timeout: Duration::from_mins(2) })
     }
 
     /// Compares every scenario, in both floats, on each of these boards.
@@ -132,7 +132,7 @@ impl CrossCheck {
         watch: impl FnMut(Record),
     ) -> Result<Comparison> {
         let arguments = [name, float];
-        let run = Run { patience: self.patience, ..Run::new(image, &arguments) };
+        let run = Run { timeout: self.timeout, ..Run::new(image, &arguments) };
         let host = self.on_host(name, float)?.iter().cloned();
         Ok(Comparison::new(image.board, format!("{name}/{float}")).with_run(run, host, watch))
     }

@@ -32,13 +32,13 @@ pub fn build() -> Result<Image> {
 
 /// What one run of the example logged, and the flash that it left.
 #[derive(Debug)]
-pub struct Life {
+pub struct Boot {
     /// Its log, a line each.
     pub log: Vec<String>,
     journal: Vec<u8>,
 }
 
-impl Life {
+impl Boot {
     /// Powers the board on with this flash, and lets it run to its end.
     pub fn of(program: &Image, journal: &[u8]) -> Result<Self> {
         let image = Image::copy(BOARD, &program.elf())?;
@@ -58,10 +58,10 @@ impl Life {
 }
 
 /// Flash that other firmware has filled must not keep the example from saving.
-fn require_recovery_from_foreign_flash(program: &Image, whole: &Life) -> Result<()> {
+fn require_recovery_from_foreign_flash(program: &Image, whole: &Boot) -> Result<()> {
     let zeros: Vec<_> = (0..FLASH_BYTES).flat_map(|at| [at as u8, (at >> 8) as u8, 0]).collect();
-    let life = Life::of(program, &zeros)?;
-    ensure!(life.states("saved") == whole.states("saved"), "on foreign flash: {:#?}", life.log);
+    let boot = Boot::of(program, &zeros)?;
+    ensure!(boot.states("saved") == whole.states("saved"), "on foreign flash: {:#?}", boot.log);
     Ok(())
 }
 
@@ -69,7 +69,7 @@ fn require_recovery_from_foreign_flash(program: &Image, whole: &Life) -> Result<
 /// the old state or the new one, and end as the run that was never cut. Gives the number of cuts.
 pub fn check() -> Result<usize> {
     let program = build()?;
-    let whole = Life::of(&program, &[])?;
+    let whole = Boot::of(&program, &[])?;
     for expected in ["the sensor changed at reading 350", "counts are", "time constant is"] {
         let is_there = whole.log.iter().any(|line| line.contains(expected));
         ensure!(is_there, "the log lacks `{expected}`: {:#?}", whole.log);
@@ -78,14 +78,14 @@ pub fn check() -> Result<usize> {
         bail!("too few saves: {:#?}", whole.log);
     };
     require_recovery_from_foreign_flash(&program, &whole)?;
-    let restart = |entries: usize| Life::of(&program, &whole.journal[..entries * ENTRY_BYTES]);
+    let restart = |entries: usize| Boot::of(&program, &whole.journal[..entries * ENTRY_BYTES]);
 
     // Back from the end, to the cut that just loses the save before the last.
     let (entries, mut cuts, mut erases) = (whole.journal.len() / ENTRY_BYTES, 0, false);
     for batch in (0..=entries).rev().collect::<Vec<_>>().chunks(32) {
-        let lives: Vec<_> = batch.par_iter().map(|&cut| restart(cut)).collect::<Result<_>>()?;
-        for (cut, life) in batch.iter().zip(lives) {
-            let start = *life.states("starting").first().context("the example did not start")?;
+        let boots: Vec<_> = batch.par_iter().map(|&cut| restart(cut)).collect::<Result<_>>()?;
+        for (cut, boot) in batch.iter().zip(boots) {
+            let start = *boot.states("starting").first().context("the example did not start")?;
             if start == older {
                 ensure!(erases, "the last save erases no page, so that is not tested");
                 return Ok(cuts);
@@ -93,12 +93,12 @@ pub fn check() -> Result<usize> {
             let allowed: &[_] = if cuts == 0 { &[new] } else { &[old, new] };
             ensure!(allowed.contains(&start), "cut at byte {cut}, it restarts {start}");
             ensure!(
-                life.states("ending") == whole.states("ending"),
+                boot.states("ending") == whole.states("ending"),
                 "cut at byte {cut}: {:#?}",
-                life.log
+                boot.log
             );
-            let saves_again = start == new || life.states("saved") == [new];
-            ensure!(saves_again, "cut at byte {cut}, it cannot save again: {:#?}", life.log);
+            let saves_again = start == new || boot.states("saved") == [new];
+            ensure!(saves_again, "cut at byte {cut}, it cannot save again: {:#?}", boot.log);
             erases |= whole.journal.get(cut * ENTRY_BYTES + 2) == Some(&0xff);
             cuts += 1;
         }

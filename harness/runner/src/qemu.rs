@@ -23,13 +23,13 @@ pub struct Run<'a> {
     /// Whether the board's clock counts instructions. Emulation is then slower.
     pub counts_instructions: bool,
     /// How long the program may be silent before it counts as hung.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl<'a> Run<'a> {
     /// A run that does not count instructions, and may be silent for two minutes.
     pub fn new(image: &'a Image, arguments: &'a [&'a str]) -> Self {
-        Self { image, arguments, counts_instructions: false, patience: Duration::from_mins(2) }
+        Self { image, arguments, counts_instructions: false, timeout: Duration::from_mins(2) }
     }
 
     /// Hands each record to `take` as it comes. Fails if the program panics, faults or hangs.
@@ -67,11 +67,11 @@ impl<'a> Run<'a> {
             }
         });
         loop {
-            match receiver.recv_timeout(self.patience) {
+            match receiver.recv_timeout(self.timeout) {
                 Ok(bytes) => take(&bytes)?,
                 Err(RecvTimeoutError::Disconnected) => break,
                 Err(RecvTimeoutError::Timeout) => {
-                    bail!("the firmware hangs: it has been silent for {:?}", self.patience);
+                    bail!("the firmware hangs: it has been silent for {:?}", self.timeout);
                 }
             }
         }

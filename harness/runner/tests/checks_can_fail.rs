@@ -29,7 +29,7 @@ fn on_board_the_cross_check_fails_on_each_fault() {
     for board in boards {
         let image = check.build(board).unwrap();
         for (name, message) in expected {
-            check.patience = Duration::from_secs(if name == "hangs" { 1 } else { 60 });
+            check.timeout = Duration::from_secs(if name == "hangs" { 1 } else { 60 });
             let failure = check.run(&image, name, "f32", drop).unwrap().failure.unwrap();
             assert!(failure.starts_with(&format!("{board}, {name}/f32: ")), "{failure}");
             assert!(failure.contains(message), "{failure}");

@@ -1,4 +1,4 @@
-//! Logs so long that restarts are rehearsed on a sample of their rows.
+//! Logs so long that restarts begin on a coreset of their rows.
 
 use microbayes_em::Em;
 use microbayes_em::mixture::{Component, Covariance, GaussianMixture, VariationalMixture};

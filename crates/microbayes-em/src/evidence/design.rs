@@ -27,16 +27,16 @@ pub(super) struct Design {
     pub(super) reading_mean: Option<f64>,
 }
 
-/// A column, and the mix of features that makes it.
+/// A column, and the linear combination of features that makes it.
 #[derive(Clone)]
-struct Mix {
+struct Combination {
     values: DVector<f64>,
     recipe: DVector<f64>,
 }
 
-impl Mix {
-    /// What is left of it beside columns that are orthogonal to each other.
-    fn beside(mut self, basis: &[Self]) -> Self {
+impl Combination {
+    /// Gram-Schmidt: its part that is orthogonal to the columns of an orthogonal `basis`.
+    fn orthogonalised(mut self, basis: &[Self]) -> Self {
         for other in basis {
             let slope = self.values.dot(&other.values) / other.values.norm_squared();
             self.values.axpy(-slope, &other.values, 1.0);
@@ -63,20 +63,21 @@ impl Design {
         let is_rounding = |left: f64, column: usize| left <= ROUNDING * upper.column(column).norm();
 
         let root_rows = (*rows as f64).sqrt();
-        let mut mixes: Vec<Mix> = Vec::new();
+        let mut mixes: Vec<Combination> = Vec::new();
         let mut scales = Vec::new();
         for (position, &feature) in features.iter().enumerate() {
             let mut basis = Vec::new();
             for (lower, &earlier) in mixes.iter().zip(&features) {
-                let left = lower.clone().beside(&basis);
+                let left = lower.clone().orthogonalised(&basis);
                 if rank(earlier) < rank(feature) && !is_rounding(left.values.norm(), earlier) {
                     basis.push(left);
                 }
             }
             let recipe = DVector::from_fn(size, |i, _| f64::from(i == position));
             // The second sweep removes the rounding that a large offset leaves in the first.
-            let mut mix =
-                Mix { values: upper.column(feature).into(), recipe }.beside(&basis).beside(&basis);
+            let mut mix = Combination { values: upper.column(feature).into(), recipe }
+                .orthogonalised(&basis)
+                .orthogonalised(&basis);
             let mut length = mix.values.norm();
             if is_rounding(length, feature) {
                 if rank(feature) <= 1 {

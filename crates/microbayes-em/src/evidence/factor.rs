@@ -8,11 +8,11 @@ use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::error::require;
-use crate::strip::{self, Stored, Strip};
+use crate::simd::{self, Batch, Vectors};
 use crate::{ColumnFault, Result};
 
 /// Rows are gathered in blocks that stay in the nearest cache. It is a whole number of any
-/// processor's strips, and not a power of two, at which columns would evict each other.
+/// processor's batches, and not a power of two, at which columns would evict each other.
 const BLOCK_ROWS: usize = 192;
 
 /// Whether a regression has an intercept.
@@ -54,7 +54,7 @@ impl Factor {
     pub fn new(features: usize, intercept: Intercept) -> Result<Self> {
         let sizes = format!("from 1 to {MAX_SIZE}");
         require((1..=MAX_SIZE).contains(&features), "the number of features", sizes)?;
-        let block = strip::aligned_zeros((features + 1) * BLOCK_ROWS);
+        let block = simd::aligned_zeros((features + 1) * BLOCK_ROWS);
         Ok(Self { intercept, rows: 0, origin: vec![0.0; features + 1], block, filled: 0 })
     }
 
@@ -176,21 +176,21 @@ impl WithSimd for Fold<'_> {
         let mut products = [0.0; MAX_SIZE + 1];
         for index in 0..size {
             let (own, later) = self.0[index * BLOCK_ROWS..].split_at_mut(BLOCK_ROWS);
-            let own = strip::strips::<S>(own);
+            let own = simd::batches::<S>(own);
             let square = dot(simd, own, own);
             if square == 0.0 {
                 continue;
             }
             for (product, column) in products.iter_mut().zip(later.chunks_exact(BLOCK_ROWS)) {
-                *product = dot(simd, own, strip::strips::<S>(column));
+                *product = dot(simd, own, simd::batches::<S>(column));
             }
             let length = square.sqrt();
             upper[(index, index)] = length;
             for (j, column) in later.chunks_exact_mut(BLOCK_ROWS).enumerate() {
                 upper[(index, index + 1 + j)] = products[j] / length;
-                let slope = Strip::splat(simd, -products[j] / square);
-                for (rest, own) in strip::strips_mut::<S>(column).iter_mut().zip(own) {
-                    *rest = slope.mul_add(Strip::load(simd, own), Strip::load(simd, rest)).stored;
+                let slope = Batch::splat(simd, -products[j] / square);
+                for (rest, own) in simd::batches_mut::<S>(column).iter_mut().zip(own) {
+                    *rest = slope.mul_add(Batch::load(simd, own), Batch::load(simd, rest)).vectors;
                 }
             }
         }
@@ -202,10 +202,10 @@ impl WithSimd for Fold<'_> {
 }
 
 #[inline(always)]
-fn dot<S: Simd>(simd: S, a: &[Stored<S>], b: &[Stored<S>]) -> f64 {
-    let mut products = Strip::splat(simd, 0.0);
+fn dot<S: Simd>(simd: S, a: &[Vectors<S>], b: &[Vectors<S>]) -> f64 {
+    let mut products = Batch::splat(simd, 0.0);
     for (a, b) in a.iter().zip(b) {
-        products = Strip::load(simd, a).mul_add(Strip::load(simd, b), products);
+        products = Batch::load(simd, a).mul_add(Batch::load(simd, b), products);
     }
     let mut sums = simd.splat_f64s(0.0);
     products.add_to(&mut sums);

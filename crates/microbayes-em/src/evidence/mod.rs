@@ -44,6 +44,12 @@ const TIE: f64 = 1e-6;
 /// # Errors
 /// For a constant feature or reading, or fewer than two rows more than features. The reading
 /// counts as the column after the last feature.
+#[doc(
+    alias = "empirical Bayes",
+    alias = "marginal likelihood",
+    alias = "BayesianRidge",
+    alias = "ARD"
+)]
 pub fn tune(factor: &Factor, variances: Variances) -> Result<Tuned> {
     best_degree(factor, &vec![1; factor.features()], variances)
 }

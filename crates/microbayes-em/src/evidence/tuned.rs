@@ -5,19 +5,20 @@ use microbayes::{Forgetting, Real};
 use nalgebra::{DMatrix, DVector};
 
 use super::design::Design;
-use super::model::{Posterior, Spreads};
+use super::model::{Hyperparameters, Posterior};
 use crate::{Fit, Result, Step};
 
-/// The prior sd of the mean reading, against the sd of the readings: proper, but without a say.
+/// The prior sd of the mean reading, against the sd of the readings: proper, but too wide to
+/// matter.
 const INTERCEPT_WIDTH: f64 = 100.0;
 
 /// The core takes no prior sd of zero. A feature that is switched off gets this share of the
 /// standard error that the rows alone would leave.
 const PINNED: f64 = 1e-3;
 
-/// Nearly twin columns trade their variances along a ridge for a very long time, to no effect. An
-/// iteration that gains fewer nats than this is on such a ridge.
-const LEVEL: f64 = 1e-4;
+/// Nearly collinear columns make a ridge in the evidence, along which EM crawls to no effect. An
+/// iteration that gains fewer nats than this counts as converged.
+const RIDGE_GAIN: f64 = 1e-4;
 
 /// The noise level and prior with the highest evidence.
 ///
@@ -50,8 +51,12 @@ pub struct Tuned {
 }
 
 impl Tuned {
-    pub(super) fn new(design: &Design, degree: usize, fit: Fit<Spreads, Posterior>) -> Self {
-        let Fit { parameters: spreads, expectations: posterior, .. } = &fit;
+    pub(super) fn new(
+        design: &Design,
+        degree: usize,
+        fit: Fit<Hyperparameters, Posterior>,
+    ) -> Self {
+        let Fit { parameters, expectations: posterior, .. } = &fit;
         let size = design.features.len();
         let after_intercept = |own: f64, rest: &DVector<f64>| -> Vec<f64> {
             design.reading_mean.map(|_| own).into_iter().chain(rest.iter().copied()).collect()
@@ -60,8 +65,8 @@ impl Tuned {
             |values: &DVector<f64>| values.component_div(&design.scales) * design.reading_scale;
 
         let mean = design.reading_mean.unwrap_or(0.0);
-        let least_sd = PINNED * spreads.noise / design.rows.sqrt();
-        let sds = in_units(&spreads.prior.map(|sd| sd.max(least_sd)));
+        let least_sd = PINNED * parameters.noise / design.rows.sqrt();
+        let sds = in_units(&parameters.prior.map(|sd| sd.max(least_sd)));
         let slopes = DVector::from_vec(after_intercept(mean, &in_units(&posterior.mean)));
         let mut coupling = DMatrix::identity(size, size);
         design.recipes.solve_upper_triangular_unchecked_mut(&mut coupling);
@@ -70,7 +75,7 @@ impl Tuned {
         Self {
             degree,
             features: design.features.clone(),
-            noise_sd: spreads.noise * design.reading_scale,
+            noise_sd: parameters.noise * design.reading_scale,
             prior_mean: after_intercept(mean, &sds.map(|_| 0.0)),
             prior_sd: after_intercept(INTERCEPT_WIDTH * design.reading_scale, &sds),
             prior_coupling: upper.map(|place| coupling[place]).collect(),
@@ -78,7 +83,7 @@ impl Tuned {
             relevance: after_intercept(1.0, &posterior.relevance),
             ln_evidence: fit.bound,
             converged: fit.converged
-                || matches!(fit.trace[..], [.., a, b] if b.bound - a.bound < LEVEL),
+                || matches!(fit.trace[..], [.., a, b] if b.bound - a.bound < RIDGE_GAIN),
             trace: fit.trace,
         }
     }

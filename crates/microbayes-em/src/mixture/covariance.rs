@@ -37,9 +37,9 @@ impl Covariance {
         }
     }
 
-    /// The weight below which a component is starved. Responsibilities leak a little, so one with
-    /// just enough rows holds slightly less than their number.
-    pub(super) fn starvation(self, data: &Data) -> f64 {
+    /// The least weight that gives a component a covariance. Other components take a little of
+    /// every row, so this is slightly less than the number of rows that it needs.
+    pub(super) fn least_weight(self, data: &Data) -> f64 {
         (self.fewest_rows(data.columns()) as f64 - 0.5) * data.row_weight()
     }
 
@@ -55,7 +55,7 @@ impl Covariance {
         data: &Data,
     ) -> Result<(DMatrix<f64>, bool)> {
         match self {
-            Self::Full | Self::Tied => lift(free, floor),
+            Self::Full | Self::Tied => clamp_eigenvalues(free, floor),
             Self::Diagonal => {
                 let variances = free.diagonal().sup(floor);
                 Ok((DMatrix::from_diagonal(&variances), variances != free.diagonal()))
@@ -72,7 +72,10 @@ impl Covariance {
 }
 
 /// Raises to 1 the eigenvalues of `covariance` that are below it, in units of the floor.
-fn lift(mut covariance: DMatrix<f64>, floor: &DVector<f64>) -> Result<(DMatrix<f64>, bool)> {
+fn clamp_eigenvalues(
+    mut covariance: DMatrix<f64>,
+    floor: &DVector<f64>,
+) -> Result<(DMatrix<f64>, bool)> {
     let floor_matrix = DMatrix::from_diagonal(floor);
     if (&covariance - &floor_matrix).cholesky().is_some() {
         return Ok((covariance, false));

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::scale::Scale;
 use super::{Component, MAX_COLUMNS};
 use crate::error::require;
-use crate::{ColumnFault, Error, Result, strip};
+use crate::{ColumnFault, Error, Result, simd};
 
 /// Rows to fit a mixture to.
 ///
@@ -15,9 +15,9 @@ use crate::{ColumnFault, Error, Result, strip};
 /// in the columns' own units.
 #[derive(Clone, Debug)]
 pub struct Data {
-    /// For each strip of rows, their weights and then each column. Padding has no weight.
-    strips: AVec<f64>,
-    rows_in_strip: usize,
+    /// For each batch of rows, their weights and then each column. Padding has no weight.
+    batches: AVec<f64>,
+    batch_rows: usize,
     rows: usize,
     total_weight: f64,
     scales: Vec<Scale>,
@@ -84,15 +84,14 @@ impl Data {
     }
 
     fn blank(rows: usize, total_weight: f64, scales: Vec<Scale>) -> Self {
-        let rows_in_strip = strip::rows_in_strip();
-        let strips =
-            strip::aligned_zeros(rows.next_multiple_of(rows_in_strip) * (scales.len() + 1));
-        Self { strips, rows_in_strip, rows, total_weight, scales }
+        let batch_rows = simd::batch_rows();
+        let batches = simd::aligned_zeros(rows.next_multiple_of(batch_rows) * (scales.len() + 1));
+        Self { batches, batch_rows, rows, total_weight, scales }
     }
 
     fn set_row(&mut self, index: usize, weight: f64, cells: impl Iterator<Item = f64>) {
         let start = self.start_of(index);
-        let places = self.strips[start..].iter_mut().step_by(self.rows_in_strip);
+        let places = self.batches[start..].iter_mut().step_by(self.batch_rows);
         places.zip(std::iter::once(weight).chain(cells)).for_each(|(place, x)| *place = x);
     }
 
@@ -116,28 +115,28 @@ impl Data {
         (self.total_weight / self.rows as f64).min(1.0)
     }
 
-    pub(super) fn strips(&self) -> &[f64] {
-        &self.strips
+    pub(super) fn batches(&self) -> &[f64] {
+        &self.batches
     }
 
-    pub(super) fn rows_in_strip(&self) -> usize {
-        self.rows_in_strip
+    pub(super) fn batch_rows(&self) -> usize {
+        self.batch_rows
     }
 
     fn start_of(&self, index: usize) -> usize {
-        let lane = index % self.rows_in_strip;
+        let lane = index % self.batch_rows;
         (index - lane) * (self.columns() + 1) + lane
     }
 
     /// One row's weight, and its standardised values.
     pub(super) fn row(&self, index: usize) -> (f64, impl Iterator<Item = f64>) {
-        let cells = &self.strips[self.start_of(index)..];
-        (cells[0], cells.iter().step_by(self.rows_in_strip).skip(1).take(self.columns()).copied())
+        let cells = &self.batches[self.start_of(index)..];
+        (cells[0], cells.iter().step_by(self.batch_rows).skip(1).take(self.columns()).copied())
     }
 
     /// Each row's weight, and then zeros for the padding.
     pub(super) fn weights(&self) -> impl Iterator<Item = f64> + Clone {
-        self.strips.chunks_exact(self.rows_in_strip).step_by(self.columns() + 1).flatten().copied()
+        self.batches.chunks_exact(self.batch_rows).step_by(self.columns() + 1).flatten().copied()
     }
 
     /// One figure for each column.

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::Covariance;
-use super::bell::Bell;
+use super::density::ComponentDensity;
 use crate::{Result, Step};
 
 /// One Gaussian of a mixture.
@@ -49,8 +49,8 @@ pub struct MixtureFit {
 }
 
 impl Component {
-    pub(super) fn bell(&self) -> Result<Bell> {
-        Bell::new(self.weight, self.mean.clone(), &self.covariance)
+    pub(super) fn density(&self) -> Result<ComponentDensity> {
+        ComponentDensity::new(self.weight, self.mean.clone(), &self.covariance)
     }
 }
 

@@ -2,31 +2,32 @@
 
 use nalgebra::DMatrix;
 
-use super::bell::Bell;
+use super::coreset::{coreset, warm_start};
+use super::density::ComponentDensity;
 use super::fit::{MixtureFit, Support};
-use super::pass::{Cluster, Clusters, Entries, share_rows};
-use super::rearrange::{halves, rearrangements};
-use super::rehearsal::{rehearse, sample};
+use super::pass::{Cluster, Clusters, Entries, sufficient_statistics};
+use super::split_merge::{split, split_merge_moves};
 use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
 use crate::driver::FitOf;
 use crate::error::require;
 use crate::{Em, Error, LatentModel, Objective, Pcg32, Result};
 
-/// With no floor, a standardised variance below this has collapsed.
+/// With no variance floor, a component whose standardised variance is below this has collapsed.
 const VANISHING: f64 = 1e-24;
 
-/// A component on the floor is a real state, such as a motor that is off, if it has this many
-/// times the fewest rows that a covariance needs. With fewer it is an accident.
+/// A component at the variance floor is a real state, such as a motor that is off, if it has this
+/// many times the fewest rows that a covariance needs. With fewer it is a spurious maximum.
 const ROWS_FOR_A_STATE: f64 = 3.0;
 
 /// A mean this many sds beyond a component's usual rows is far from it.
 const ISOLATION_SDS: f64 = 15.0;
 
-/// What a rearrangement must gain, in nats a row.
+/// What a split-and-merge move must gain, in nats a row.
 const CLEARLY_BETTER: f64 = 1e-4;
 
 /// A mixture of a given number of Gaussians, to be fitted to some data.
 #[derive(Clone, Debug)]
+#[doc(alias = "GMM", alias = "clustering")]
 pub struct GaussianMixture<'a> {
     data: &'a Data,
     components: usize,
@@ -40,22 +41,24 @@ pub struct GaussianMixture<'a> {
 pub struct Gaussians {
     components: Vec<Component>,
     on_floor: Vec<bool>,
-    bells: Vec<Bell>,
+    densities: Vec<ComponentDensity>,
 }
 
 impl Gaussians {
     fn new(components: Vec<Component>, on_floor: Vec<bool>) -> Result<Self> {
-        let bells = components.iter().map(Component::bell).collect::<Result<_>>()?;
-        Ok(Self { components, on_floor, bells })
+        let densities = components.iter().map(Component::density).collect::<Result<_>>()?;
+        Ok(Self { components, on_floor, densities })
     }
 
     /// Whether a component is far from every other, as one on a glitch is. However few its rows,
     /// it is then no accident, and any other component that took them would be ruined.
     fn is_isolated(&self, index: usize) -> bool {
-        let mean = &self.bells[index].mean;
+        let mean = &self.densities[index].mean;
         let radius = (mean.len() as f64).sqrt() + ISOLATION_SDS;
-        let mut others = self.bells.iter().enumerate().filter(|&(other, _)| other != index);
-        others.all(|(_, bell)| bell.squared_length(&(mean - &bell.mean)) > radius * radius)
+        let mut others = self.densities.iter().enumerate().filter(|&(other, _)| other != index);
+        others.all(|(_, density)| {
+            density.squared_mahalanobis(&(mean - &density.mean)) > radius * radius
+        })
     }
 }
 
@@ -100,7 +103,7 @@ impl<'a> GaussianMixture<'a> {
     pub fn fit(&self, em: &Em<'_>) -> Result<MixtureFit> {
         let mut fit = em.fit(self)?;
         for _ in 0..self.components {
-            let Some(better) = self.rearranged(em, &fit)? else { break };
+            let Some(better) = self.after_split_merge(em, &fit)? else { break };
             fit = better;
         }
         Ok(self.report(fit).sorted())
@@ -108,24 +111,24 @@ impl<'a> GaussianMixture<'a> {
 
     /// A fit that is clearly better for merging two components and splitting a third, if any of as
     /// many tries as there are restarts finds one.
-    fn rearranged(&self, em: &Em<'_>, fit: &FitOf<Self>) -> Result<Option<FitOf<Self>>> {
+    fn after_split_merge(&self, em: &Em<'_>, fit: &FitOf<Self>) -> Result<Option<FitOf<Self>>> {
         let bar = fit.bound + CLEARLY_BETTER * self.rows();
         let is_better = |new: &FitOf<Self>| match (new.degenerate, fit.degenerate) {
             (false, true) => true,
             (true, false) => false,
             _ => new.bound > bar,
         };
-        let sample = sample(self.data, self.components, &mut em.generator(em.restarts));
+        let coreset = coreset(self.data, self.components, &mut em.generator(em.restarts));
         let attempt = |clusters| -> Result<_> {
             let mut start = self.likeliest_for(clusters)?;
-            if let Some(data) = &sample {
+            if let Some(data) = &coreset {
                 let model = GaussianMixture { data, ..self.clone() };
-                start = rehearse(&model, Ok(start.clone()))?.unwrap_or(start);
+                start = warm_start(&model, Ok(start.clone()))?.unwrap_or(start);
             }
             let screened = em.screening().fit_from(self, start)?;
             is_better(&screened).then(|| em.polish(self, screened)).transpose()
         };
-        for clusters in rearrangements(self.data, &fit.expectations.each).take(em.restarts) {
+        for clusters in split_merge_moves(self.data, &fit.expectations.each).take(em.restarts) {
             match attempt(clusters) {
                 Ok(Some(new)) if is_better(&new) => return Ok(Some(new.after_jump_from(fit))),
                 Ok(_) | Err(Error::Collapsed) => {}
@@ -193,7 +196,7 @@ impl<'a> GaussianMixture<'a> {
     fn support(&self, parameters: &Gaussians, clusters: &Clusters) -> Vec<Support> {
         let each = clusters.each.iter().zip(&parameters.on_floor);
         each.map(|(cluster, &on_floor)| {
-            let least = self.covariance.starvation(self.data)
+            let least = self.covariance.least_weight(self.data)
                 * if on_floor { ROWS_FOR_A_STATE } else { 1.0 };
             Support { rows: cluster.count, on_floor, degenerate: cluster.count < least }
         })
@@ -223,9 +226,9 @@ impl LatentModel for GaussianMixture<'_> {
     }
 
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Gaussians> {
-        if let Some(data) = &sample(self.data, self.components, rng)
+        if let Some(data) = &coreset(self.data, self.components, rng)
             && let model = (GaussianMixture { data, ..self.clone() })
-            && let Some(start) = rehearse(&model, model.start(restart, rng))?
+            && let Some(start) = warm_start(&model, model.start(restart, rng))?
         {
             return Ok(start);
         }
@@ -234,7 +237,7 @@ impl LatentModel for GaussianMixture<'_> {
     }
 
     fn e_step(&self, parameters: &Gaussians) -> Result<Clusters> {
-        Ok(share_rows(self.data, &parameters.bells, self.covariance.entries()))
+        Ok(sufficient_statistics(self.data, &parameters.densities, self.covariance.entries()))
     }
 
     fn m_step(
@@ -257,26 +260,29 @@ impl LatentModel for GaussianMixture<'_> {
     fn ln_prior(&self, parameters: &Gaussians) -> f64 {
         let prior = &self.prior;
         let pseudo_rows = prior.degrees_of_freedom + self.data.columns() as f64 + 2.0;
-        let each = parameters.components.iter().zip(&parameters.bells).map(|(component, bell)| {
-            let misfit = bell.trace_with(&prior.scatter)
-                + prior.mean_rows * bell.squared_length(&(&bell.mean - &prior.mean));
-            (prior.concentration - 1.0) * component.weight.ln()
-                - 0.5 * (pseudo_rows * bell.ln_determinant() + misfit)
-        });
+        let each =
+            parameters.components.iter().zip(&parameters.densities).map(|(component, density)| {
+                let misfit = density.trace_with(&prior.scatter)
+                    + prior.mean_rows * density.squared_mahalanobis(&(&density.mean - &prior.mean));
+                (prior.concentration - 1.0) * component.weight.ln()
+                    - 0.5 * (pseudo_rows * density.ln_determinant() + misfit)
+            });
         each.sum()
     }
 
     fn extrapolate(&self, earlier: &Clusters, later: &Clusters, share: f64) -> Option<Clusters> {
-        Some(later.beyond(earlier, share))
+        Some(later.extrapolated(earlier, share))
     }
 
     fn rounding(&self, parameters: &Gaussians) -> f64 {
-        let each = parameters.components.iter().zip(&parameters.bells);
+        let each = parameters.components.iter().zip(&parameters.densities);
         self.rows()
-            * each.map(|(part, bell)| part.weight * bell.rounding(&part.covariance)).sum::<f64>()
+            * each
+                .map(|(part, density)| part.weight * density.rounding(&part.covariance))
+                .sum::<f64>()
     }
 
-    /// Gives a starved component half of a well-fed one.
+    /// Replaces a component that has too few rows by half of one that has plenty.
     fn reseed(
         &self,
         parameters: &Gaussians,
@@ -284,16 +290,16 @@ impl LatentModel for GaussianMixture<'_> {
         rng: &mut Pcg32,
     ) -> Option<Gaussians> {
         let counts = clusters.each.iter().map(|cluster| cluster.count);
-        let starvation = self.covariance.starvation(self.data);
-        let starved = counts
+        let least_weight = self.covariance.least_weight(self.data);
+        let underweight = counts
             .clone()
             .enumerate()
-            .position(|(index, count)| count < starvation && !parameters.is_isolated(index))?;
-        let donor = start::draw(counts.map(|count| (count - 2.0 * starvation).max(0.0)), rng)?;
+            .position(|(index, count)| count < least_weight && !parameters.is_isolated(index))?;
+        let donor = start::draw(counts.map(|count| (count - 2.0 * least_weight).max(0.0)), rng)?;
 
         let mut each = clusters.each.clone();
-        [each[starved], each[donor]] =
-            halves(&each[donor], &start::variances_within(self.data, &each));
+        [each[underweight], each[donor]] =
+            split(&each[donor], &start::variances_within(self.data, &each));
         self.likeliest_for(each).ok()
     }
 

@@ -15,18 +15,18 @@
 //! # Ok::<(), microbayes_em::Error>(())
 //! ```
 
-mod bell;
+mod coreset;
 mod covariance;
 mod data;
+mod density;
 mod fit;
 mod gaussian;
 mod pass;
 mod prior;
-mod rearrange;
-mod rehearsal;
 mod scale;
 mod scorer;
 mod select;
+mod split_merge;
 mod start;
 mod threshold;
 mod variational;
@@ -61,9 +61,10 @@ fn require_independent(data: &Data) -> Result<()> {
     if data.rows() <= size {
         return Err(Error::TooFewRows { found: data.rows(), needed: size + 1 });
     }
-    let whole = bell::Bell::new(1.0, DVector::zeros(size), &DMatrix::identity(size, size))?;
-    let rows = pass::share_rows(data, &[whole], pass::Entries::All).each.remove(0);
+    let whole =
+        density::ComponentDensity::new(1.0, DVector::zeros(size), &DMatrix::identity(size, size))?;
+    let rows = pass::sufficient_statistics(data, &[whole], pass::Entries::All).each.remove(0);
     let rounding = DMatrix::from_diagonal_element(size, size, 8.0 * pass::scatter_rounding(size));
-    packed::cholesky(&mut bell::lower_triangle(&(rows.scatter / rows.count - rounding)), size)
+    packed::cholesky(&mut density::lower_triangle(&(rows.scatter / rows.count - rounding)), size)
         .map_err(|failure| ColumnFault::Dependent.at(failure.row))
 }

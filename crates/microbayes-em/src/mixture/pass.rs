@@ -1,20 +1,22 @@
-//! One pass over the rows: the E step, fused with the sums that the M step needs.
+//! One pass over the rows: the E step, fused with the sufficient statistics of the M step.
 //!
-//! Responsibilities live for one strip of rows. Sums are taken about each component's own mean,
+//! Responsibilities are kept for only one batch of rows. Sums are about each component's own mean,
 //! so a narrow component far from the others loses nothing to cancellation.
 
 use microbayes_math::packed::{self, triangle_len};
 use nalgebra::{DMatrix, DVector};
 use pulp::{Arch, Simd, WithSimd};
 
-use super::bell::Bell;
 use super::data::Data;
-use crate::strip::{self, Stored, Strip};
+use super::density::ComponentDensity;
+use crate::simd::{self, Batch, Vectors};
 
-/// Rows are summed in runs of at most this many, in a tree that no number of threads changes.
+/// Rows are summed in runs of at most this many, and the runs pairwise in a fixed order, so that
+/// the number of threads changes no bits.
 const ROWS_IN_RUN: usize = 8192;
 
-/// Smaller log responsibilities are raised to this: they count for nothing, and are not subnormal.
+/// Smaller log responsibilities are raised to this. They stay negligible, and avoid slow
+/// subnormals.
 const LN_NEGLIGIBLE: f64 = -200.0;
 
 /// Which entries of the whitening are read, and of the scatter are summed.
@@ -24,7 +26,7 @@ pub(super) enum Entries {
     Diagonal,
 }
 
-/// The rows that one component is responsible for.
+/// One component's sufficient statistics: sums over the rows, weighted by its responsibility r.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Cluster {
     pub(super) count: f64,
@@ -44,35 +46,41 @@ pub struct Clusters {
 impl Clusters {
     /// See [`LatentModel::extrapolate`](crate::LatentModel::extrapolate). Counts move by a factor,
     /// so that they stay above zero.
-    pub(super) fn beyond(&self, earlier: &Self, share: f64) -> Self {
-        let beyond = |(later, earlier): (&Cluster, &Cluster)| {
+    pub(super) fn extrapolated(&self, earlier: &Self, share: f64) -> Self {
+        let extrapolated = |(later, earlier): (&Cluster, &Cluster)| {
             let count = later.count * (later.count / earlier.count).powf(share);
             let mean = &later.mean + (&later.mean - &earlier.mean) * share;
             let scatter = &later.scatter * ((1.0 + share) * count / later.count)
                 - &earlier.scatter * (share * count / earlier.count);
             Cluster { count, mean, scatter }
         };
-        Self { each: self.each.iter().zip(&earlier.each).map(beyond).collect(), ..*self }
+        Self { each: self.each.iter().zip(&earlier.each).map(extrapolated).collect(), ..*self }
     }
 }
 
-/// Shares the rows among the `bells`.
-pub(super) fn share_rows(data: &Data, bells: &[Bell], entries: Entries) -> Clusters {
+/// Each component's sufficient statistics, under these `densities`.
+pub(super) fn sufficient_statistics(
+    data: &Data,
+    densities: &[ComponentDensity],
+    entries: Entries,
+) -> Clusters {
     let size = data.columns();
-    let origins: Vec<f64> = bells.iter().flat_map(whitened_origin).collect();
-    let sums = Pass { values: data.strips(), size, bells, origins: &origins, entries }.run();
+    let origins: Vec<f64> = densities.iter().flat_map(whitened_origin).collect();
+    let sums = Pass { values: data.batches(), size, densities, origins: &origins, entries }.run();
     let (ln_normaliser, moments) = sums.split_first().expect("there is a sum for the bound");
-    let each = bells.iter().zip(moments.chunks_exact(triangle_len(size + 1)));
+    let each = densities.iter().zip(moments.chunks_exact(triangle_len(size + 1)));
     Clusters {
         ln_normaliser: ln_normaliser - data.total_weight() * data.ln_volume(),
-        each: each.map(|(bell, moments)| Cluster::about(&bell.mean, moments, entries)).collect(),
+        each: each
+            .map(|(density, moments)| Cluster::about(&density.mean, moments, entries))
+            .collect(),
     }
 }
 
 /// -Wμ, so that W (x - μ) takes no subtraction for each row.
-fn whitened_origin(bell: &Bell) -> Vec<f64> {
-    let mut origin: Vec<f64> = bell.mean.iter().map(|mean| -mean).collect();
-    packed::multiply(&bell.whitening, &mut origin);
+fn whitened_origin(density: &ComponentDensity) -> Vec<f64> {
+    let mut origin: Vec<f64> = density.mean.iter().map(|mean| -mean).collect();
+    packed::multiply(&density.whitening, &mut origin);
     origin
 }
 
@@ -102,10 +110,10 @@ impl Cluster {
 
 #[derive(Clone, Copy)]
 struct Pass<'a> {
-    /// Whole strips, each with the rows' weights and then their columns.
+    /// Whole batches, each with the rows' weights and then their columns.
     values: &'a [f64],
     size: usize,
-    bells: &'a [Bell],
+    densities: &'a [ComponentDensity],
     origins: &'a [f64],
     entries: Entries,
 }
@@ -136,17 +144,17 @@ impl Pass<'_> {
     fn squared_distance<S: Simd>(
         &self,
         simd: S,
-        columns: &[Stored<S>],
+        columns: &[Vectors<S>],
         whitening: &[f64],
         origin: &[f64],
-    ) -> Strip<S> {
-        let mut sum = Strip::splat(simd, 0.0);
+    ) -> Batch<S> {
+        let mut sum = Batch::splat(simd, 0.0);
         for (index, &origin) in origin.iter().enumerate() {
             let first = self.first_partner(index);
-            let mut whitened = Strip::splat(simd, origin);
+            let mut whitened = Batch::splat(simd, origin);
             for (&factor, x) in packed::row(whitening, index)[first..].iter().zip(&columns[first..])
             {
-                whitened = Strip::splat(simd, factor).mul_add(Strip::load(simd, x), whitened);
+                whitened = Batch::splat(simd, factor).mul_add(Batch::load(simd, x), whitened);
             }
             sum = whitened.mul_add(whitened, sum);
         }
@@ -157,24 +165,24 @@ impl Pass<'_> {
     #[inline(always)]
     fn add_moments<S: Simd>(
         &self,
-        responsibility: Strip<S>,
+        responsibility: Batch<S>,
         simd: S,
-        columns: &[Stored<S>],
+        columns: &[Vectors<S>],
         mean: &[f64],
-        deviations: &mut [Stored<S>],
+        deviations: &mut [Vectors<S>],
         moments: &mut [S::f64s],
     ) {
         responsibility.add_to(&mut moments[0]);
         for (index, (x, &mean)) in columns.iter().zip(mean).enumerate() {
-            let deviation = Strip::load(simd, x) - Strip::splat(simd, mean);
-            deviations[index] = deviation.stored;
+            let deviation = Batch::load(simd, x) - Batch::splat(simd, mean);
+            deviations[index] = deviation.vectors;
             let weighted = responsibility * deviation;
             let [sum, products @ .., square] = packed::row_mut(moments, index + 1) else { return };
             weighted.add_to(sum);
             weighted.add_products_to(deviation, square);
             if self.entries == Entries::All {
                 for (product, earlier) in products.iter_mut().zip(&*deviations) {
-                    weighted.add_products_to(Strip::load(simd, earlier), product);
+                    weighted.add_products_to(Batch::load(simd, earlier), product);
                 }
             }
         }
@@ -188,44 +196,45 @@ impl WithSimd for Pass<'_> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
         let moments_len = triangle_len(self.size + 1);
-        let mut scratch = strip::room::<S>(self.size + self.bells.len());
-        let (deviations, shares) = strip::strips_mut::<S>(&mut scratch).split_at_mut(self.size);
-        let mut lanes = strip::aligned_zeros((1 + self.bells.len() * moments_len) * S::F64_LANES);
+        let mut scratch = simd::scratch::<S>(self.size + self.densities.len());
+        let (deviations, shares) = simd::batches_mut::<S>(&mut scratch).split_at_mut(self.size);
+        let mut lanes =
+            simd::aligned_zeros((1 + self.densities.len() * moments_len) * S::F64_LANES);
         let sums = S::as_mut_simd_f64s(&mut lanes).0;
         let (ln_normaliser, moments) =
             sums.split_first_mut().expect("there is a sum for the bound");
 
-        for rows in strip::strips::<S>(self.values).chunks_exact(self.size + 1) {
+        for rows in simd::batches::<S>(self.values).chunks_exact(self.size + 1) {
             let (weight, columns) = (&rows[0], &rows[1..]);
 
-            let mut largest = Strip::splat(simd, f64::MIN);
-            for (k, (bell, share)) in self.bells.iter().zip(&mut *shares).enumerate() {
+            let mut largest = Batch::splat(simd, f64::MIN);
+            for (k, (density, share)) in self.densities.iter().zip(&mut *shares).enumerate() {
                 let origin = &self.origins[k * self.size..][..self.size];
                 let ln_share = self
-                    .squared_distance(simd, columns, &bell.whitening, origin)
-                    .mul_add(Strip::splat(simd, -0.5), Strip::splat(simd, bell.ln_peak));
+                    .squared_distance(simd, columns, &density.whitening, origin)
+                    .mul_add(Batch::splat(simd, -0.5), Batch::splat(simd, density.ln_peak));
                 largest = largest.max(ln_share);
-                *share = ln_share.stored;
+                *share = ln_share.vectors;
             }
 
-            let mut total = Strip::splat(simd, 0.0);
+            let mut total = Batch::splat(simd, 0.0);
             for share in &mut *shares {
-                let ln_relative = Strip::load(simd, share) - largest;
-                let relative = ln_relative.max(Strip::splat(simd, LN_NEGLIGIBLE)).exp();
+                let ln_relative = Batch::load(simd, share) - largest;
+                let relative = ln_relative.max(Batch::splat(simd, LN_NEGLIGIBLE)).exp();
                 total = total + relative;
-                *share = relative.stored;
+                *share = relative.vectors;
             }
-            let weight = Strip::load(simd, weight);
+            let weight = Batch::load(simd, weight);
             (largest + total.ln()).add_products_to(weight, ln_normaliser);
 
             let scale = weight / total;
-            for (k, (bell, share)) in self.bells.iter().zip(&*shares).enumerate() {
-                let responsibility = Strip::load(simd, share) * scale;
+            for (k, (density, share)) in self.densities.iter().zip(&*shares).enumerate() {
+                let responsibility = Batch::load(simd, share) * scale;
                 let moments = &mut moments[k * moments_len..][..moments_len];
-                let mean = bell.mean.as_slice();
+                let mean = density.mean.as_slice();
                 self.add_moments(responsibility, simd, columns, mean, deviations, moments);
             }
         }
-        sums.iter().map(strip::total::<S>).collect()
+        sums.iter().map(simd::total::<S>).collect()
     }
 }

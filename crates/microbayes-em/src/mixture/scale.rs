@@ -1,4 +1,5 @@
-//! A column's own scales, which starts and floors follow in place of absolute numbers.
+//! Each column's centre, spread and resolution, so that no start or variance floor depends on
+//! units.
 
 use std::f64::consts::{E, TAU};
 
@@ -20,9 +21,9 @@ pub(super) struct Scale {
     pub(super) sd: f64,
     /// The standardised variance of rounding to the column's smallest step: step² / 12.
     pub(super) floor: f64,
-    /// The sd over that of a Gaussian with the same entropy: 1 for a bell, and more for a column
-    /// that falls into separate clumps.
-    pub(super) clumping: f64,
+    /// The sd over that of a Gaussian with the same entropy: 1 for a Gaussian column, and more
+    /// for one that falls into separate clusters.
+    pub(super) non_gaussianity: f64,
 }
 
 impl Scale {
@@ -41,8 +42,8 @@ impl Scale {
         }
         let floor = ((step / sd).powi(2) / 12.0).clamp(FLOOR_LIMITS.0, FLOOR_LIMITS.1);
         let entropy = entropy(&sorted, sd * (12.0 * floor).sqrt());
-        let clumping = (sd * (TAU * E).sqrt() / entropy.exp()).max(1.0);
-        Ok(Self { centre, sd, floor, clumping })
+        let non_gaussianity = (sd * (TAU * E).sqrt() / entropy.exp()).max(1.0);
+        Ok(Self { centre, sd, floor, non_gaussianity })
     }
 
     pub(super) fn standardise(&self, value: f64) -> f64 {

@@ -6,7 +6,7 @@ use microbayes_math::packed;
 use microbayes_math::special::LN_SQRT_TAU;
 use nalgebra::{DMatrix, DVector};
 
-use super::bell::lower_triangle;
+use super::density::lower_triangle;
 use super::{Component, MixtureFit};
 use crate::{ColumnFault, Result};
 

@@ -3,9 +3,9 @@
 use microbayes_math::variate;
 use nalgebra::{DMatrix, DVector};
 
-use super::bell::{Bell, lower_triangle};
 use super::data::Data;
-use super::pass::{Cluster, Entries, share_rows};
+use super::density::{ComponentDensity, lower_triangle};
+use super::pass::{Cluster, Entries, sufficient_statistics};
 use crate::{Error, Pcg32, Result};
 
 const LLOYD_ITERATIONS: usize = 30;
@@ -13,13 +13,13 @@ const LLOYD_ITERATIONS: usize = 30;
 /// Lloyd's iterations end when no centre moves further than this, in sds of the columns.
 const SETTLED: f64 = 1e-2;
 
-/// Bells this narrow give each row wholly to the nearest, so the E step serves for k-means.
+/// Gaussians this narrow give each row wholly to the nearest, so the E step does k-means too.
 const SHARPNESS: f64 = 1e8;
 
 /// Splits the rows into `count` clusters.
 ///
 /// Standardising shrinks the very columns that tell clusters apart. So restarts take turns at how
-/// much they stretch clumped columns back, and every other one begins again with each column in
+/// much they stretch multimodal columns back, and every other one begins again with each column in
 /// units of its spread within the clusters first found. For variety, some seeds are left unrefined.
 pub(super) fn partition(
     data: &Data,
@@ -28,7 +28,7 @@ pub(super) fn partition(
     restart: usize,
     rng: &mut Pcg32,
 ) -> Result<Vec<Cluster>> {
-    let mut stretch = data.each_column(|scale| scale.clumping.powi([1, 0, 2][restart % 3]));
+    let mut stretch = data.each_column(|scale| scale.non_gaussianity.powi([1, 0, 2][restart % 3]));
     if restart % 2 == 1 {
         let first = k_means(data, count, Entries::Diagonal, &stretch, LLOYD_ITERATIONS, rng)?;
         stretch = variances_within(data, &first).map(|variance| variance.sqrt().recip());
@@ -53,12 +53,12 @@ fn k_means(
 ) -> Result<Vec<Cluster>> {
     let whitening = lower_triangle(&DMatrix::from_diagonal(&(stretch * SHARPNESS)));
     let assign = |centres: &[DVector<f64>], entries| {
-        let bell = |mean: &DVector<f64>| Bell {
+        let density = |mean: &DVector<f64>| ComponentDensity {
             ln_peak: 0.0,
             mean: mean.clone(),
             whitening: whitening.clone(),
         };
-        share_rows(data, &centres.iter().map(bell).collect::<Vec<_>>(), entries).each
+        sufficient_statistics(data, &centres.iter().map(density).collect::<Vec<_>>(), entries).each
     };
 
     let mut centres = seeds(data, stretch, count, rng)?;
@@ -84,7 +84,7 @@ fn seeds(
 ) -> Result<Vec<DVector<f64>>> {
     let row = |index| DVector::from_iterator(data.columns(), data.row(index).1);
     let first = row(draw(data.weights(), rng).unwrap_or(0));
-    let mut costs = vec![f64::INFINITY; data.rows().next_multiple_of(data.rows_in_strip())];
+    let mut costs = vec![f64::INFINITY; data.rows().next_multiple_of(data.batch_rows())];
     costs = costs_with(data, stretch, &first, &costs);
 
     let mut centres = vec![first];
@@ -111,13 +111,13 @@ pub(super) fn costs_with(
     centre: &DVector<f64>,
     old: &[f64],
 ) -> Vec<f64> {
-    let rows = data.rows_in_strip();
+    let rows = data.batch_rows();
     let mut costs = vec![0.0; old.len()];
-    let strips = data.strips().chunks_exact(rows * (data.columns() + 1));
-    for ((costs, old), strip) in
-        costs.chunks_exact_mut(rows).zip(old.chunks_exact(rows)).zip(strips)
+    let batches = data.batches().chunks_exact(rows * (data.columns() + 1));
+    for ((costs, old), batch) in
+        costs.chunks_exact_mut(rows).zip(old.chunks_exact(rows)).zip(batches)
     {
-        let (weights, columns) = strip.split_at(rows);
+        let (weights, columns) = batch.split_at(rows);
         for ((column, &centre), &stretch) in columns.chunks_exact(rows).zip(centre).zip(stretch) {
             for (cost, x) in costs.iter_mut().zip(column) {
                 *cost += ((x - centre) * stretch).powi(2);

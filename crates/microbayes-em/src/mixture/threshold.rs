@@ -4,7 +4,7 @@ use microbayes_math::{packed, variate};
 use nalgebra::DVector;
 use rayon::prelude::*;
 
-use super::bell::lower_triangle;
+use super::density::lower_triangle;
 use super::{Component, Covariance, Data, MixtureFit, Scorer};
 use crate::error::require;
 use crate::{Error, Pcg32, Result};

@@ -8,10 +8,10 @@ use microbayes::Real;
 use microbayes_math::special::digamma;
 use nalgebra::{DMatrix, DVector};
 
-use super::bell::Bell;
+use super::coreset::{coreset, warm_start};
+use super::density::ComponentDensity;
 use super::fit::{MixtureFit, Support};
-use super::pass::{Cluster, Clusters, Entries, share_rows};
-use super::rehearsal::{rehearse, sample};
+use super::pass::{Cluster, Clusters, Entries, sufficient_statistics};
 use super::{Component, Covariance, Data, Prior, require_components, require_independent, start};
 use crate::driver::FitOf;
 use crate::{Error, LatentModel, Objective, Pcg32, Result};
@@ -20,8 +20,9 @@ use crate::{Error, LatentModel, Objective, Pcg32, Result};
 ///
 /// By default the prior's spreads are learned too, by the same bound, and each value stands for
 /// the whole step of its column's resolution: otherwise whole-number readings would be best
-/// explained by one needle for each number.
+/// explained by one very narrow component for each number.
 #[derive(Clone, Debug)]
+#[doc(alias = "BayesianGaussianMixture", alias = "variational Bayes")]
 pub struct VariationalMixture<'a> {
     pub(super) data: &'a Data,
     pub(super) components: usize,
@@ -36,7 +37,7 @@ pub struct Beliefs {
     pub(super) prior: Prior,
     pub(super) posteriors: Vec<Prior>,
     /// Each with the inverse of the expected precision as its covariance.
-    bells: Vec<Bell>,
+    densities: Vec<ComponentDensity>,
     /// KL(q ‖ prior).
     divergence: f64,
 }
@@ -76,31 +77,33 @@ impl<'a> VariationalMixture<'a> {
 
     /// The E step's view of `posteriors`, and the best prior for them if none was given.
     pub(super) fn beliefs(&self, mut prior: Prior, posteriors: Vec<Prior>) -> Result<Beliefs> {
-        let bell = |q: &Prior| Bell::new(1.0, q.mean.clone(), &(&q.scatter / q.degrees_of_freedom));
-        let mut bells = posteriors.iter().map(bell).collect::<Result<Vec<_>>>()?;
+        let density = |q: &Prior| {
+            ComponentDensity::new(1.0, q.mean.clone(), &(&q.scatter / q.degrees_of_freedom))
+        };
+        let mut densities = posteriors.iter().map(density).collect::<Result<Vec<_>>>()?;
         if self.given_prior.is_none() {
-            learn_spreads(&mut prior, &posteriors, &bells);
+            learn_spreads(&mut prior, &posteriors, &densities);
         }
 
         let size = self.data.columns() as f64;
         let total: f64 = posteriors.iter().map(|q| q.concentration).sum();
         let prior_total = prior.concentration * posteriors.len() as f64;
         let prior_ln_determinant =
-            Bell::new(1.0, prior.mean.clone(), &prior.scatter)?.ln_determinant();
+            ComponentDensity::new(1.0, prior.mean.clone(), &prior.scatter)?.ln_determinant();
         let mut divergence = Real::ln_gamma(total) - Real::ln_gamma(prior_total);
-        for (q, bell) in posteriors.iter().zip(&mut bells) {
+        for (q, density) in posteriors.iter().zip(&mut densities) {
             let ln_weight = digamma(q.concentration) - digamma(total);
             divergence += (q.concentration - prior.concentration) * ln_weight
                 - (Real::ln_gamma(q.concentration) - Real::ln_gamma(prior.concentration))
-                + mean_divergence(q, &prior, bell)
-                + wishart_divergence(q, &prior, bell, prior_ln_determinant);
+                + mean_divergence(q, &prior, density)
+                + wishart_divergence(q, &prior, density, prior_ln_determinant);
 
             // E[ln det Λ] falls short of ln det E[Λ] by this much.
             let shortfall = size * (0.5 * q.degrees_of_freedom).ln() - over_halves(q, digamma);
-            bell.ln_peak +=
-                ln_weight - 0.5 * (shortfall + size / q.mean_rows + bell.trace_with(&self.blur));
+            density.ln_peak +=
+                ln_weight - 0.5 * (shortfall + size / q.mean_rows + density.trace_with(&self.blur));
         }
-        Ok(Beliefs { prior, posteriors, bells, divergence })
+        Ok(Beliefs { prior, posteriors, densities, divergence })
     }
 
     /// The mixture with the posterior's expected weights, means and precisions.
@@ -113,18 +116,19 @@ impl<'a> VariationalMixture<'a> {
             covariance: &q.scatter / q.degrees_of_freedom,
         };
         let components: Vec<Component> = posteriors.iter().map(summary).collect();
-        let bells = components.iter().map(Component::bell).collect::<Result<Vec<_>>>()?;
-        let fewest = Covariance::Full.starvation(self.data);
-        let support = fit.expectations.each.iter().zip(&bells).map(|(cluster, bell)| Support {
-            rows: cluster.count,
-            on_floor: bell.precisions().component_mul(&self.blur.diagonal()).max() > 0.5,
-            degenerate: cluster.count < fewest,
-        });
+        let densities = components.iter().map(Component::density).collect::<Result<Vec<_>>>()?;
+        let fewest = Covariance::Full.least_weight(self.data);
+        let support =
+            fit.expectations.each.iter().zip(&densities).map(|(cluster, density)| Support {
+                rows: cluster.count,
+                on_floor: density.precisions().component_mul(&self.blur.diagonal()).max() > 0.5,
+                degenerate: cluster.count < fewest,
+            });
         Ok(MixtureFit {
             components: components.iter().map(|part| self.data.restore_units(part)).collect(),
             support: support.collect(),
             covariance: Covariance::Full,
-            ln_likelihood: share_rows(self.data, &bells, Entries::All).ln_normaliser,
+            ln_likelihood: sufficient_statistics(self.data, &densities, Entries::All).ln_normaliser,
             bound: fit.bound,
             trace: fit.trace,
             converged: fit.converged,
@@ -134,33 +138,39 @@ impl<'a> VariationalMixture<'a> {
 }
 
 /// Sets κ (at most 1) and the diagonal Ψ to those that maximise the bound.
-fn learn_spreads(prior: &mut Prior, posteriors: &[Prior], bells: &[Bell]) {
+fn learn_spreads(prior: &mut Prior, posteriors: &[Prior], densities: &[ComponentDensity]) {
     let (count, size) = (posteriors.len() as f64, prior.mean.len() as f64);
-    let precisions: DVector<f64> = bells.iter().map(Bell::precisions).sum();
+    let precisions: DVector<f64> = densities.iter().map(ComponentDensity::precisions).sum();
     let scatter = precisions.map(|precision| count * prior.degrees_of_freedom / precision);
     prior.scatter = DMatrix::from_diagonal(&scatter);
-    let misfits = posteriors.iter().zip(bells).map(|(q, bell)| mean_misfit(q, prior, bell));
+    let misfits =
+        posteriors.iter().zip(densities).map(|(q, density)| mean_misfit(q, prior, density));
     prior.mean_rows = (count * size / misfits.sum::<f64>()).min(1.0);
 }
 
 /// E[(μ - m₀)ᵀ Λ (μ - m₀)].
-fn mean_misfit(q: &Prior, prior: &Prior, bell: &Bell) -> f64 {
-    q.mean.len() as f64 / q.mean_rows + bell.squared_length(&(&q.mean - &prior.mean))
+fn mean_misfit(q: &Prior, prior: &Prior, density: &ComponentDensity) -> f64 {
+    q.mean.len() as f64 / q.mean_rows + density.squared_mahalanobis(&(&q.mean - &prior.mean))
 }
 
 /// E[KL(q(μ | Λ) ‖ p(μ | Λ))].
-fn mean_divergence(q: &Prior, prior: &Prior, bell: &Bell) -> f64 {
+fn mean_divergence(q: &Prior, prior: &Prior, density: &ComponentDensity) -> f64 {
     let narrowing = (q.mean_rows / prior.mean_rows).ln() - 1.0;
-    0.5 * (q.mean.len() as f64 * narrowing + prior.mean_rows * mean_misfit(q, prior, bell))
+    0.5 * (q.mean.len() as f64 * narrowing + prior.mean_rows * mean_misfit(q, prior, density))
 }
 
 /// KL(q(Λ) ‖ p(Λ)).
-fn wishart_divergence(q: &Prior, prior: &Prior, bell: &Bell, prior_ln_determinant: f64) -> f64 {
+fn wishart_divergence(
+    q: &Prior,
+    prior: &Prior,
+    density: &ComponentDensity,
+    prior_ln_determinant: f64,
+) -> f64 {
     let (size, nu, prior_nu) =
         (q.mean.len() as f64, q.degrees_of_freedom, prior.degrees_of_freedom);
-    let ln_determinant = bell.ln_determinant() + size * nu.ln();
+    let ln_determinant = density.ln_determinant() + size * nu.ln();
     0.5 * prior_nu * (ln_determinant - prior_ln_determinant)
-        + 0.5 * (bell.trace_with(&prior.scatter) - nu * size)
+        + 0.5 * (density.trace_with(&prior.scatter) - nu * size)
         + 0.5 * (nu - prior_nu) * over_halves(q, digamma)
         + (over_halves(prior, Real::ln_gamma) - over_halves(q, Real::ln_gamma))
 }
@@ -179,9 +189,9 @@ impl LatentModel for VariationalMixture<'_> {
     }
 
     fn start(&self, restart: usize, rng: &mut Pcg32) -> Result<Beliefs> {
-        if let Some(data) = &sample(self.data, self.components, rng)
+        if let Some(data) = &coreset(self.data, self.components, rng)
             && let model = (VariationalMixture { data, ..self.clone() })
-            && let Some(start) = rehearse(&model, model.start(restart, rng))?
+            && let Some(start) = warm_start(&model, model.start(restart, rng))?
         {
             return Ok(start);
         }
@@ -203,7 +213,7 @@ impl LatentModel for VariationalMixture<'_> {
     }
 
     fn e_step(&self, beliefs: &Beliefs) -> Result<Clusters> {
-        Ok(share_rows(self.data, &beliefs.bells, Entries::All))
+        Ok(sufficient_statistics(self.data, &beliefs.densities, Entries::All))
     }
 
     fn m_step(&self, beliefs: &Beliefs, clusters: &Clusters, _: Objective) -> Result<Beliefs> {
@@ -215,13 +225,13 @@ impl LatentModel for VariationalMixture<'_> {
     }
 
     fn extrapolate(&self, earlier: &Clusters, later: &Clusters, share: f64) -> Option<Clusters> {
-        Some(later.beyond(earlier, share))
+        Some(later.extrapolated(earlier, share))
     }
 
     fn rounding(&self, beliefs: &Beliefs) -> f64 {
-        let each = beliefs.posteriors.iter().zip(&beliefs.bells);
-        each.map(|(q, bell)| {
-            q.degrees_of_freedom * bell.rounding(&(&q.scatter / q.degrees_of_freedom))
+        let each = beliefs.posteriors.iter().zip(&beliefs.densities);
+        each.map(|(q, density)| {
+            q.degrees_of_freedom * density.rounding(&(&q.scatter / q.degrees_of_freedom))
         })
         .sum()
     }

@@ -23,7 +23,8 @@ pub(super) fn plus_product(c: f32, a: f32, b: f32) -> f32 {
     add(c.to_bits(), product).map_or_else(|| c + f32::from_bits(product), f32::from_bits)
 }
 
-/// Out of line, since the compiler takes a float product for cheap, and would always run it.
+/// The fallback for zeros, subnormals, infinities and NaNs. If it were inlined, the compiler would
+/// assume that a float product is cheap, and compute it on every call.
 #[inline(never)]
 fn unusual_product(a: f32, b: f32) -> f32 {
     a * b
@@ -78,7 +79,7 @@ fn add(a: u32, b: u32) -> Option<u32> {
     if gap > 25 {
         return Some(large);
     }
-    // One bit of room for a carry. The last bit remembers whether any were shifted out.
+    // One bit of room for a carry. The last bit is sticky: it is set if any were shifted out.
     let (whole, part) = (significand(large) >> 1, significand(small) >> 1);
     let aligned = part >> gap | u32::from(part >> gap << gap != part);
     let mut total = if (a ^ b) & SIGN == 0 { whole + aligned } else { whole - aligned };

@@ -73,8 +73,8 @@ pub fn negative_binomial_ln_probability<T: Real>(count: u32, shape: T, rate: T, 
     many_events(T::from_u32(count), shape, share, rate / (rate + exposure))
 }
 
-/// A Poisson probability times an Occam factor. `new` and `old` are the shares of all the exposure
-/// that are to come and past.
+/// A Poisson probability times an Occam factor. `new` is the predicted period's share of the total
+/// exposure, and `old` that of the prior.
 #[inline(always)]
 fn many_events<T: Real>(count: T, shape: T, new: T, old: T) -> T {
     let (total, excess) = (shape + count, shape * new - count * old);

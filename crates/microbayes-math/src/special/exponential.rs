@@ -1,11 +1,11 @@
-//! From log weights back to shares of a whole.
+//! The exponentials of a softmax, and log-sum-exp.
 
 use core::f64::consts::LN_2;
 
 use super::quick_ln;
 use crate::Real;
 
-/// Each doubling is cut into this many steps.
+/// The table of powers of 2 has this many entries from 1 to 2.
 const STEPS: usize = 64;
 
 /// 2^(i / `STEPS`).
@@ -56,6 +56,7 @@ pub fn share_from_ln<T: Real>(x: T) -> T {
 }
 
 /// ln Σ eˣ, without overflow. It is -∞ for no terms.
+#[doc(alias = "logsumexp")]
 pub fn ln_sum_exp<T: Real>(terms: impl Iterator<Item = T> + Clone) -> T {
     let largest = terms.clone().fold(-T::INFINITY, T::greater);
     if !largest.is_finite() {

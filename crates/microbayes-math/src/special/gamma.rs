@@ -30,7 +30,7 @@ fn stirling_series<T: Real>() -> impl DoubleEndedIterator<Item = T> {
 pub fn stirling_error<T: Real>(a: T) -> T {
     let u = T::ONE / a;
     if !(a >= T::of(20.0)) {
-        return modest_stirling_error(a);
+        return small_stirling_error(a);
     }
     let square = u * u;
     if T::BITS == 32 || a > T::of(2000.0) {
@@ -42,7 +42,7 @@ pub fn stirling_error<T: Real>(a: T) -> T {
 
 /// `libm`'s log-gamma would cancel here, and bring 4 KB of `f64` arithmetic to an `f32` program.
 #[inline(never)]
-fn modest_stirling_error<T: Real>(mut a: T) -> T {
+fn small_stirling_error<T: Real>(mut a: T) -> T {
     let mut step = T::ZERO;
     if a < T::ONE {
         // Γ(a + 1) = aΓ(a).

@@ -76,6 +76,7 @@ impl<T: Real> Tail<T> {
 
 /// The distribution function of Gamma(shape, 1), and its inverse.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "gammainc", alias = "incomplete gamma")]
 pub struct GammaIntegral<T> {
     pub(super) shape: T,
     pub(super) ln_peak: T,
@@ -124,6 +125,7 @@ impl<T: Real> GammaIntegral<T> {
 ///
 /// A point is given as both x and y = 1 - x, because only the smaller holds all the digits.
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "betainc", alias = "incomplete beta")]
 pub struct BetaIntegral<T> {
     pub(super) a: T,
     pub(super) b: T,

@@ -18,7 +18,7 @@ impl<T: Real> GammaIntegral<T> {
         let floor = || (power_law_guess(tails, a, self.ln_peak) - T::ONE).exp();
         let z = tails.normal_score();
         let guess = cube_root_guess(z, a, T::INFINITY);
-        let guess = if is_bell_shaped(z, a) { guess } else { guess.greater(floor()) };
+        let guess = if is_near_normal(z, a) { guess } else { guess.greater(floor()) };
         solve(tails, a * guess, a, &|x| self.tail(x))
     }
 }
@@ -29,7 +29,7 @@ impl<T: Real> BetaIntegral<T> {
         let Self { a, b, ln_peak } = self;
         let z = tails.normal_score();
         let mut guess = cube_root_guess(z, a, b);
-        if !is_bell_shaped(z, a.lesser(b)) {
+        if !is_near_normal(z, a.lesser(b)) {
             // Each tail is below a power of the odds, closely so far out.
             let reach = |tails, own: T, other: T| {
                 let ln_rest = (T::ONE + other / own) * (own / other).ln_1p();
@@ -50,7 +50,7 @@ impl<T: Real> BetaIntegral<T> {
 }
 
 /// Whether the tails at the normal score `z` are far from the power laws that they end in.
-fn is_bell_shaped<T: Real>(z: T, shape: T) -> bool {
+fn is_near_normal<T: Real>(z: T, shape: T) -> bool {
     shape > T::TWO + z * z
 }
 

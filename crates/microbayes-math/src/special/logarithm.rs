@@ -46,11 +46,11 @@ static POINT_TABLE: [f64; POINTS as usize] = {
     table
 };
 
-/// ln x to about 2 ε, inlined. A predictive density is little more than two logarithms, and
-/// `libm` spends a call and half its time on the last bit.
+/// ln x to about 2 ε, inlined. Logarithms are most of the cost of a predictive density, and this
+/// takes half the time of `libm`'s, which is accurate to the last bit.
 #[inline(always)]
 pub fn quick_ln<T: Real>(x: T) -> T {
-    if is_within(x, T::MIN_POSITIVE) { T::TWO * half_ln(x) } else { rare_ln(x) }
+    if is_within(x, T::MIN_POSITIVE) { T::TWO * half_ln(x) } else { fallback_ln(x) }
 }
 
 /// Whether x is finite and at least `least`. The bits are a cheaper test than the value.
@@ -89,7 +89,7 @@ pub(super) fn half_ln<T: Real>(x: T) -> T {
 
 #[cold]
 #[inline(never)]
-fn rare_ln<T: Real>(x: T) -> T {
+fn fallback_ln<T: Real>(x: T) -> T {
     x.ln()
 }
 
@@ -104,7 +104,7 @@ pub fn ln_1p_quotient<T: Real>(a: T, b: T) -> T {
             let ln = quick_ln(rounded);
             if T::BITS == 32 { ln } else { ln + (quotient - (rounded - T::ONE)) / rounded }
         } else {
-            rare_ln(sum) - rare_ln(b)
+            fallback_ln(sum) - fallback_ln(b)
         };
     }
     // ln(1 + q) = 2 artanh r, with r = q / (2 + q). For `f64`, a least-squares fit saves a term.
@@ -125,7 +125,7 @@ pub fn ln_quotient<T: Real>(a: T, b: T) -> T {
     if is_within(quotient, T::MIN_POSITIVE) {
         T::TWO * half_ln(quotient)
     } else {
-        rare_ln(a) - rare_ln(b)
+        fallback_ln(a) - fallback_ln(b)
     }
 }
 
@@ -141,7 +141,7 @@ pub fn ln_product<T: Real, const N: usize>(factors: [T; N]) -> T {
     if least >= T::MIN_POSITIVE && product <= T::MAX {
         return T::TWO * half_ln(product);
     }
-    factors.into_iter().fold(T::ZERO, |sum, factor| sum + rare_ln(factor))
+    factors.into_iter().fold(T::ZERO, |sum, factor| sum + fallback_ln(factor))
 }
 
 /// k ln(k / m) + m - k, for a count k and its expected value m (Loader 2000).

@@ -12,6 +12,7 @@ pub fn normal_cdf<T: Real>(z: T) -> T {
 
 /// The z at which Φ(z) = `probability`, by the rational functions of Wichura (1988, AS 241).
 #[inline]
+#[doc(alias = "probit", alias = "ppf")]
 pub fn normal_quantile<T: Real>(probability: T) -> T {
     let offset = probability - T::HALF;
     if offset.abs() <= T::of(0.425) {

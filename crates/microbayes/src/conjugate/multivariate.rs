@@ -7,7 +7,7 @@ use super::pooled::Pooled;
 use super::scatter::{checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
 use crate::distribution::{
-    Density, Eliminated, Factor, InverseWishart, MeanAndCovariance, MultivariateNormal,
+    Density, DivisionFree, Factor, InverseWishart, MeanAndCovariance, MultivariateNormal,
     MultivariateT, NormalInverseWishart, total,
 };
 use crate::entries::{at, entry, symmetric};
@@ -101,7 +101,7 @@ where
 
     #[inline(always)]
     fn ln_density(&self, state: &Scatter<T, D>, reading: [T; D]) -> Result<T> {
-        if !Eliminated::<T>::serves(D) {
+        if !DivisionFree::<T>::supports(D) {
             return self.checked_ln_density(state, reading);
         }
         if self.is_proper() {
@@ -130,7 +130,8 @@ where
         Ok(self.predictive_from(state, checked(reading)?)?.ln_density([T::ZERO; D]))
     }
 
-    /// The pooled mean less `origin`, r and Ψ, of the first `size` entries. The rest of Ψ is the identity.
+    /// The pooled mean less `origin`, r and Ψ, of the first `size` entries. The rest of Ψ is the
+    /// identity.
     #[inline(always)]
     fn summary(
         &self,

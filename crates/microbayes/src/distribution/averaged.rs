@@ -4,7 +4,7 @@ use microbayes_math::special::ln_sum_exp;
 use microbayes_math::variate;
 use rand_core::Rng;
 
-use super::search::{Line, find};
+use super::search::{Secant, find};
 use super::{Density, Draw, Interval, Moments, Ordinal, Quantiles, Tails};
 use super::{central_tails, quantile_tails, total};
 use crate::{Real, Result};
@@ -12,6 +12,7 @@ use crate::{Real, Result};
 /// A prediction averaged over models: a mixture of their own predictions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(alias = "Bayesian model averaging")]
 pub struct Averaged<T, D, const N: usize> {
     ln_probabilities: [T; N],
     probabilities: [T; N],
@@ -97,8 +98,8 @@ impl<T: Real, D: Quantiles<T, Value: Ordinal>, const N: usize> Averaged<T, D, N>
         const WITHIN_ONE_SD: f64 = 0.6827;
         let Interval { lower, upper } = self.likeliest().interval(T::of(WITHIN_ONE_SD))?;
         let [lower, upper] = [lower, upper].map(|end| T::HALF * end.to_real());
-        let line = Line::normal(upper + lower, upper - lower);
-        Ok(tails.map(|target| find(&|value| self.tails(value), target, span, line)))
+        let secant = Secant::normal(upper + lower, upper - lower);
+        Ok(tails.map(|target| find(&|value| self.tails(value), target, span, secant)))
     }
 }
 

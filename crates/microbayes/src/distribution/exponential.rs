@@ -88,6 +88,7 @@ impl<T: Real> Quantiles<T> for Exponential<T> {
 /// The mean exists for a shape above 1, and the variance for a shape above 2.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(alias = "Pareto")]
 pub struct Lomax<T> {
     shape: T,
     scale: T,

@@ -14,7 +14,7 @@ use crate::{Error, Real, Result, check};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub(crate) struct Factor<T, const D: usize> {
-    /// The rows of L less the identity.
+    /// The rows of L, with zeros in place of its unit diagonal.
     lower: [[T; D]; D],
     /// 1/Δ. Their product is the inverse of the determinant.
     pub(crate) precisions: [T; D],
@@ -50,7 +50,7 @@ impl<T: Real, const D: usize> Factor<T, D> {
             let mut scaled = [T::ZERO; D];
             unrolled!(j in D => {
                 if j < i {
-                    let covariance = less(entry(i, j), factor.row(j), &scaled);
+                    let covariance = subtract_products(entry(i, j), factor.row(j), &scaled);
                     set(&mut scaled, j, covariance);
                 }
             });
@@ -58,7 +58,7 @@ impl<T: Real, const D: usize> Factor<T, D> {
             for (weight, precision) in row.iter_mut().zip(&factor.precisions).take(i) {
                 *weight *= *precision;
             }
-            let variance = less(whole, row.get(..i).unwrap_or_default(), &scaled);
+            let variance = subtract_products(whole, row.get(..i).unwrap_or_default(), &scaled);
             if !(variance > rounding * whole + T::MIN_POSITIVE) {
                 return Err(refusal(whole, variance > rounding * whole, i));
             }
@@ -78,7 +78,7 @@ impl<T: Real, const D: usize> Factor<T, D> {
     #[inline(always)]
     fn innovations(&self, mut vector: [T; D]) -> [T; D] {
         unrolled!(i in D => {
-            let innovation = less(at(&vector, i), self.row(i), &vector);
+            let innovation = subtract_products(at(&vector, i), self.row(i), &vector);
             set(&mut vector, i, innovation);
         });
         vector
@@ -176,6 +176,36 @@ fn refusal<T: Real>(diagonal: T, is_distinct: bool, row: usize) -> Error {
 
 /// `value` - Σ aᵢbᵢ.
 #[inline(always)]
-fn less<T: Real>(value: T, a: &[T], b: &[T]) -> T {
+fn subtract_products<T: Real>(value: T, a: &[T], b: &[T]) -> T {
     a.iter().zip(b).fold(value, |rest, (&a, &b)| rest - a * b)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    /// L Δ Lᵀ, with L = [1 0 0; 2 1 0; -1 3 1] and Δ = (4, 1, ¼), so that all arithmetic is exact.
+    const MATRIX: [[f64; 3]; 3] = [[4.0, 8.0, -4.0], [8.0, 17.0, -5.0], [-4.0, -5.0, 13.25]];
+
+    #[test]
+    fn a_matrix_is_factored_solved_and_rebuilt() {
+        let factor = Factor::checked(&MATRIX, "it").unwrap();
+        assert_eq!(factor.sds(), [2.0, 1.0, 0.5]);
+        assert_eq!(factor.expand(1.0), MATRIX);
+        assert_eq!(factor.diagonal(2), 13.25);
+        // The matrix times (1, -1, 2).
+        let product = [-12.0, -19.0, 27.5];
+        assert_eq!(factor.solve(product), [1.0, -1.0, 2.0]);
+        assert_eq!(factor.squared_distance(product, 0), 62.0);
+    }
+
+    #[test]
+    fn each_kind_of_bad_matrix_is_named() {
+        let refused = |matrix: [[f64; 2]; 2]| Factor::checked(&matrix, "it").err();
+        let must_be = |must_be| Some(Error::OutOfRange { what: "it", must_be });
+        assert_eq!(refused([[1.0, 0.5], [0.0, 1.0]]), must_be("symmetric"));
+        assert_eq!(refused([[1.0, 1.0], [1.0, 1.0]]), must_be("positive definite"));
+        assert_eq!(refused([[1.0, 0.0], [0.0, 1e-320]]), Some(Error::Underflow));
+    }
 }

@@ -20,7 +20,7 @@ mod beta;
 mod binomial;
 pub(crate) mod categorical;
 mod dirichlet;
-mod eliminated;
+mod division_free;
 mod exponential;
 mod factor;
 mod gamma;
@@ -41,7 +41,7 @@ pub use beta::Beta;
 pub use binomial::{BetaBinomial, Binomial};
 pub use categorical::Categorical;
 pub use dirichlet::Dirichlet;
-pub(crate) use eliminated::Eliminated;
+pub(crate) use division_free::DivisionFree;
 pub use exponential::{Exponential, Lomax};
 pub(crate) use factor::Factor;
 pub use gamma::Gamma;
@@ -63,6 +63,7 @@ pub use wishart::{InverseWishart, MeanAndCovariance, NormalInverseWishart};
 use crate::{Real, Result};
 
 /// A distribution with a density, or for counts and categories a probability.
+#[doc(alias = "pdf", alias = "pmf", alias = "logpdf", alias = "ln_pdf", alias = "log_prob")]
 pub trait Density<T: Real> {
     /// What it is a distribution of.
     type Value: Copy;
@@ -72,6 +73,7 @@ pub trait Density<T: Real> {
 }
 
 /// A distribution that can be drawn from.
+#[doc(alias = "sample", alias = "rvs")]
 pub trait Draw<T: Real>: Density<T> {
     /// One random value, always inside the support.
     fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> Self::Value;
@@ -93,6 +95,7 @@ pub trait Moments<T: Real> {
 }
 
 /// A scalar distribution's exact tail probabilities, quantiles and credible intervals.
+#[doc(alias = "ppf", alias = "inverse_cdf", alias = "percentile")]
 pub trait Quantiles<T: Real>: Density<T> {
     /// The probabilities of at most `value`, and of more. The smaller keeps all its digits.
     fn tails(&self, value: Self::Value) -> Tails<T>;

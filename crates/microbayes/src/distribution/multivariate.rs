@@ -9,7 +9,7 @@ use microbayes_math::variate;
 use nalgebra::{SMatrix, SVector};
 use rand_core::Rng;
 
-use super::Eliminated;
+use super::DivisionFree;
 use super::{Density, Draw, Factor, Moments, Normal, StudentT, within_range};
 use crate::entries::{at, build, matrix, vector};
 use crate::{Real, Result, check};
@@ -169,9 +169,9 @@ impl<T: Real, const D: usize> MultivariateT<T, D> {
         share: T,
         dof: T,
     ) -> Option<T> {
-        let Eliminated { distance: [distance, scale], determinant: [determinant, excess] } =
-            Eliminated::new(spread, deviation)?;
-        let reach = T::of(Eliminated::<T>::REACH);
+        let DivisionFree { distance: [distance, scale], determinant: [determinant, excess] } =
+            DivisionFree::new(spread, deviation)?;
+        let reach = T::of(DivisionFree::<T>::RANGE);
         if !(share * dof * reach > T::ONE && dof < reach) {
             return None;
         }

@@ -12,6 +12,7 @@ use crate::{Real, Result, check};
 /// The normal, or Gaussian, distribution.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
+#[doc(alias = "Gaussian")]
 pub struct Normal<T> {
     mean: T,
     sd: T,

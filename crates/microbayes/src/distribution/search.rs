@@ -100,14 +100,14 @@ const MOST_GUESSES: u32 = 12;
 
 /// A guess at the value that has each normal score: `value` at `score`, and `slope` from there.
 #[derive(Clone, Copy)]
-pub(super) struct Line<T> {
+pub(super) struct Secant<T> {
     value: T,
     score: T,
     slope: T,
 }
 
-impl<T: Real> Line<T> {
-    /// The line of a normal distribution.
+impl<T: Real> Secant<T> {
+    /// The exact line for a normal distribution.
     pub(super) fn normal(mean: T, sd: T) -> Self {
         Self { value: mean, score: T::ZERO, slope: sd }
     }
@@ -129,12 +129,12 @@ pub(super) fn find<T: Real, V: Ordinal>(
     tails_at: &dyn Fn(V) -> Tails<T>,
     target: Tails<T>,
     (mut low, mut high): (u64, u64),
-    mut line: Line<T>,
+    mut secant: Secant<T>,
 ) -> u64 {
     let wanted = target.normal_score();
     let mut guesses = 0..MOST_GUESSES;
     while low < high {
-        let guess = line.value + line.slope * (wanted - line.score);
+        let guess = secant.value + secant.slope * (wanted - secant.score);
         let guessed = V::from_real(guess).rank();
         let is_usable = guess.is_finite() && (low.saturating_sub(1)..=high).contains(&guessed);
         let rank = if is_usable && guesses.next().is_some() {
@@ -144,8 +144,8 @@ pub(super) fn find<T: Real, V: Ordinal>(
         };
         let value = V::from_rank(rank);
         let tails = tails_at(value);
-        line = line.through(value.to_real(), tails.normal_score());
-        if V::IS_ROUNDED && (line.score - wanted).abs() <= T::EPSILON * (T::ONE + wanted.abs()) {
+        secant = secant.through(value.to_real(), tails.normal_score());
+        if V::IS_ROUNDED && (secant.score - wanted).abs() <= T::EPSILON * (T::ONE + wanted.abs()) {
             return rank;
         } else if reaches(tails, target) {
             high = rank;
@@ -167,9 +167,9 @@ pub(super) fn count<T: Real>(
     let too_many = u64::from(u32::MAX) + 1;
     let ends = [mean - reach(target.lower), mean + reach(target.upper)];
     let [low, high] = ends.map(|end| end.to_u64().min(too_many));
-    // A count takes in the normal curve up to half a step above itself.
-    let line = Line::normal(mean - T::HALF, sd);
-    let rank = find(&|count| distribution.tails(count), target, (low, high), line);
+    // The continuity correction: a count stands for the normal curve up to half a step above it.
+    let secant = Secant::normal(mean - T::HALF, sd);
+    let rank = find(&|count| distribution.tails(count), target, (low, high), secant);
     rank.try_into().map_err(|_| Error::Overflow)
 }
 
@@ -180,4 +180,35 @@ pub(super) fn counts<T: Real>(
 ) -> Result<Interval<u32>> {
     let [lower, upper] = central_tails(probability)?;
     Ok(Interval { lower: count(distribution, lower)?, upper: count(distribution, upper)? })
+}
+
+#[cfg(test)]
+mod tests {
+
+    use core::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn floats_are_ranked_in_order_with_no_gaps() {
+        for x in [f32::NEG_INFINITY, -1.0, -f32::from_bits(1), 0.0, 1.0, f32::MAX] {
+            assert_eq!(x.next_up().rank(), x.rank() + 1);
+            assert_eq!(f32::from_rank(x.rank()), x);
+        }
+    }
+
+    #[test]
+    fn a_search_finds_the_first_count_in_bounded_steps_from_any_guess() {
+        for (mean, sd) in [(500.0, 290.0), (-1e9, 1e-9), (f64::NAN, 1.0)] {
+            let calls = Cell::new(0);
+            let uniform = |count: u32| {
+                calls.set(calls.get() + 1);
+                Tails::from_lower(f64::from(count + 1) / 1024.0)
+            };
+            let found =
+                find(&uniform, Tails::from_lower(0.25), (0, 1023), Secant::normal(mean, sd));
+            assert_eq!(found, 255);
+            assert!(calls.get() <= MOST_GUESSES + 10);
+        }
+    }
 }

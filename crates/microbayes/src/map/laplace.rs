@@ -8,7 +8,7 @@ use microbayes_math::variate;
 use nalgebra::SMatrix;
 use rand_core::Rng;
 
-use super::shape::Shape;
+use super::whitening::Whitening;
 use crate::distribution::Normal;
 use crate::mcmc::{Adaptive, AdaptiveChain, Chain};
 use crate::{Real, Result};
@@ -20,7 +20,7 @@ pub struct Laplace<T: Real, const D: usize>
 where
     Size<D>: Supported,
 {
-    pub(super) shape: Shape<T, D>,
+    pub(super) whitening: Whitening<T, D>,
     pub(super) ln_peak: T,
 }
 
@@ -30,17 +30,17 @@ where
 {
     /// The peak, which is also the approximation's mean.
     pub const fn map(&self) -> [T; D] {
-        self.shape.centre
+        self.whitening.centre
     }
 
     /// Each parameter's standard deviation.
     pub fn sd(&self) -> [T; D] {
-        array::from_fn(|i| length(packed::row(self.shape.factor.as_ref(), i)))
+        array::from_fn(|i| length(packed::row(self.whitening.factor.as_ref(), i)))
     }
 
     /// The covariance, H⁻¹.
     pub fn covariance(&self) -> SMatrix<T, D, D> {
-        self.shape.covariance()
+        self.whitening.covariance()
     }
 
     /// The distribution of Σ weightᵢ · parameterᵢ. With a prediction's derivatives as the weights,
@@ -51,27 +51,27 @@ where
     pub fn combination(&self, weights: &[T; D]) -> Result<Normal<T>> {
         let whitened: [T; D] = array::from_fn(|column| {
             let terms =
-                weights.iter().enumerate().map(|(row, &w)| w * self.shape.entry(row, column));
+                weights.iter().enumerate().map(|(row, &w)| w * self.whitening.entry(row, column));
             terms.fold(T::ZERO, |sum, term| sum + term)
         });
-        Normal::new(packed::dot(weights, &self.shape.centre), length(&whitened))
+        Normal::new(packed::dot(weights, &self.whitening.centre), length(&whitened))
     }
 
     /// ln ∫ p, as ln p(MAP) + ½ D ln 2π - ½ ln det H. It is the model's evidence only if the log
     /// density has a proper prior and keeps all its constants.
     pub fn ln_evidence(&self) -> T {
-        let ln_volume = packed::ln_determinant(self.shape.factor.as_ref(), D);
+        let ln_volume = packed::ln_determinant(self.whitening.factor.as_ref(), D);
         self.ln_peak + T::from_u32(D as u32) * T::of(LN_SQRT_TAU) + ln_volume
     }
 
     /// A draw, such as a start for one of several chains.
     pub fn draw<R: Rng + ?Sized>(&self, rng: &mut R) -> [T; D] {
-        self.shape.point(&array::from_fn(|_| variate::normal(rng)))
+        self.whitening.point(&array::from_fn(|_| variate::normal(rng)))
     }
 
     /// The default sampler, with this as its first guess. Warm-up then only has to correct it.
     pub fn kernel(&self) -> Adaptive<T, D> {
-        Adaptive::with_shape(self.shape)
+        Adaptive::with_whitening(self.whitening)
     }
 
     /// A chain of [`kernel`](Self::kernel) that starts at the peak.

@@ -23,11 +23,11 @@
 mod laplace;
 mod newton;
 mod objective;
-pub(crate) mod shape;
 mod simplex;
+pub(crate) mod whitening;
 
 pub use self::laplace::Laplace;
-use self::objective::{Objective, Probe, Spent};
+use self::objective::{BudgetExhausted, Evaluation, Objective};
 use crate::mcmc::adaptive::check_start;
 use crate::mcmc::chain::{resolved, usable_start};
 use crate::{Error, Real, Result, Size, Supported};
@@ -86,6 +86,12 @@ where
 /// # Errors
 /// If the start is not finite, the density there is zero, NaN or infinite, the budget is zero, or
 /// the log density at the peak is so large that its rounding hides the peak.
+#[doc(
+    alias = "maximum a posteriori",
+    alias = "Nelder-Mead",
+    alias = "optimize",
+    alias = "maximise"
+)]
 pub fn maximize<T: Real, const D: usize>(
     mut ln_density: impl FnMut(&[T; D]) -> T,
     start: [T; D],
@@ -98,14 +104,14 @@ where
     let calls_left = max_calls
         .checked_sub(1)
         .ok_or(Error::OutOfRange { what: "the budget", must_be: "at least one call" })?;
-    let best = Probe { point: start, height: usable_start(ln_density(&start))? };
+    let best = Evaluation { point: start, value: usable_start(ln_density(&start))? };
     let mut objective = Objective { ln_density, calls_left, best };
 
     let (converged, laplace) = search(&mut objective).unwrap_or((false, None));
-    let Probe { point, height } = objective.best;
-    let (point, ln_density) = laplace.map_or((point, height), |peak| (peak.map(), peak.ln_peak));
+    let Evaluation { point, value } = objective.best;
+    let (point, ln_density) = laplace.map_or((point, value), |peak| (peak.map(), peak.ln_peak));
     // A density that rises without end stops only where the floats do.
-    let converged = converged && shape::in_range(&point.map(|x| x * T::of(1024.0)));
+    let converged = converged && whitening::in_range(&point.map(|x| x * T::of(1024.0)));
     if converged {
         resolved(ln_density)?;
     }
@@ -116,21 +122,21 @@ where
 /// Whether a peak was found, and its approximation if it is smooth. Every round uses budget.
 fn search<T: Real, F: FnMut(&[T; D]) -> T, const D: usize>(
     objective: &mut Objective<T, F, D>,
-) -> Result<(bool, Option<Laplace<T, D>>), Spent>
+) -> Result<(bool, Option<Laplace<T, D>>), BudgetExhausted>
 where
     Size<D>: Supported,
 {
     loop {
         let before = objective.best;
-        let size = before.height.abs();
+        let size = before.value.abs();
         let tolerance = T::EPSILON.sqrt().greater(T::of(4.0) * T::EPSILON * size);
         let (scales, all_found) = objective.scales(before, T::ONE.greater(size / T::of(256.0)))?;
-        let collapsed = simplex::climb(objective, &scales, tolerance)?;
-        if let Some((shape, ln_peak)) = newton::polish(objective)? {
-            return Ok((true, Some(Laplace { shape, ln_peak })));
+        let collapsed = simplex::nelder_mead(objective, &scales, tolerance)?;
+        if let Some((whitening, ln_peak)) = newton::maximize(objective)? {
+            return Ok((true, Some(Laplace { whitening, ln_peak })));
         }
         // A simplex can stall on a slope, so a peak that is not smooth must survive a fresh one.
-        if collapsed && objective.best.height - before.height <= tolerance {
+        if collapsed && objective.best.value - before.value <= tolerance {
             return Ok((all_found, None));
         }
     }

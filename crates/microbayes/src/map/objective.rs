@@ -1,24 +1,24 @@
-//! The user's log density, behind a budget.
+//! The objective function: the user's log density, with a limit on the calls to it.
 
-use super::shape::{Shape, in_range};
+use super::whitening::{Whitening, in_range};
 use crate::triangle::diagonal_matrix;
 use crate::{Real, Size, Supported};
 
 /// A point, and the log density there.
 #[derive(Clone, Copy)]
-pub(super) struct Probe<T, const D: usize> {
+pub(super) struct Evaluation<T, const D: usize> {
     pub(super) point: [T; D],
-    pub(super) height: T,
+    pub(super) value: T,
 }
 
 /// The budget has run out.
-pub(super) struct Spent;
+pub(super) struct BudgetExhausted;
 
 /// Counts the calls to a log density, and remembers the highest point.
 pub(super) struct Objective<T, F, const D: usize> {
     pub(super) ln_density: F,
     pub(super) calls_left: u32,
-    pub(super) best: Probe<T, D>,
+    pub(super) best: Evaluation<T, D>,
 }
 
 impl<T: Real, F: FnMut(&[T; D]) -> T, const D: usize> Objective<T, F, D>
@@ -27,49 +27,49 @@ where
 {
     /// The log density at `point`, with -∞ for anything that is not finite.
     #[inline(never)]
-    pub(super) fn probe(&mut self, point: [T; D]) -> Result<Probe<T, D>, Spent> {
-        self.calls_left = self.calls_left.checked_sub(1).ok_or(Spent)?;
-        let height = in_range(&point).then(|| (self.ln_density)(&point));
-        let height = height.filter(|height| height.is_finite()).unwrap_or(-T::INFINITY);
-        if height > self.best.height {
-            self.best = Probe { point, height };
+    pub(super) fn evaluate(&mut self, point: [T; D]) -> Result<Evaluation<T, D>, BudgetExhausted> {
+        self.calls_left = self.calls_left.checked_sub(1).ok_or(BudgetExhausted)?;
+        let value = in_range(&point).then(|| (self.ln_density)(&point));
+        let value = value.filter(|value| value.is_finite()).unwrap_or(-T::INFINITY);
+        if value > self.best.value {
+            self.best = Evaluation { point, value };
         }
-        Ok(Probe { point, height })
+        Ok(Evaluation { point, value })
     }
 
     /// For each parameter, the step from `from` that changes the log density by about `change`.
     /// Also says whether there is such a step for every one.
     pub(super) fn scales(
         &mut self,
-        from: Probe<T, D>,
+        from: Evaluation<T, D>,
         change: T,
-    ) -> Result<(Shape<T, D>, bool), Spent> {
-        let mut shape = Shape::guess(&from.point);
-        let mut scales: [T; D] = core::array::from_fn(|axis| shape.entry(axis, axis));
+    ) -> Result<(Whitening<T, D>, bool), BudgetExhausted> {
+        let mut whitening = Whitening::guess(&from.point);
+        let mut scales: [T; D] = core::array::from_fn(|axis| whitening.entry(axis, axis));
         let mut all_found = true;
         for (axis, scale) in scales.iter_mut().enumerate() {
             let found = self.scale(from, axis, *scale, change)?;
             all_found &= found.is_some();
             *scale = found.unwrap_or(*scale);
         }
-        shape.factor = diagonal_matrix(&scales);
-        Ok((shape, all_found))
+        whitening.factor = diagonal_matrix(&scales);
+        Ok((whitening, all_found))
     }
 
     fn scale(
         &mut self,
-        from: Probe<T, D>,
+        from: Evaluation<T, D>,
         axis: usize,
         mut step: T,
         wanted: T,
-    ) -> Result<Option<T>, Spent> {
+    ) -> Result<Option<T>, BudgetExhausted> {
         let (mut too_short, mut too_long) = (None, None);
         for _ in 0..48 {
-            let ahead = self.probe(moved(from.point, axis, step))?.height;
-            let behind = self.probe(moved(from.point, axis, -step))?.height;
-            // At the edge of the support, the side that is inside speaks for both.
+            let ahead = self.evaluate(moved(from.point, axis, step))?.value;
+            let behind = self.evaluate(moved(from.point, axis, -step))?.value;
+            // If one side is outside the support, the other side's change is counted twice.
             let side =
-                |one: T, other: T| (from.height - if one.is_finite() { one } else { other }).abs();
+                |one: T, other: T| (from.value - if one.is_finite() { one } else { other }).abs();
             let ratio = (side(ahead, behind) + side(behind, ahead)) / wanted;
             if ratio > T::of(0.25) && ratio < T::of(4.0) {
                 return Ok(Some(step));
@@ -90,4 +90,37 @@ pub(super) fn moved<T: Real, const D: usize>(mut point: [T; D], axis: usize, ste
         *x += step;
     }
     point
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    impl<F: FnMut(&[f64; D]) -> f64, const D: usize> Objective<f64, F, D> {
+        pub(in crate::map) fn starting_at(point: [f64; D], calls: u32, mut ln_density: F) -> Self {
+            let best = Evaluation { point, value: ln_density(&point) };
+            Self { ln_density, calls_left: calls, best }
+        }
+    }
+
+    #[test]
+    fn it_keeps_the_best_finite_value_and_stops_at_its_budget() {
+        let mut objective = Objective::starting_at([1.0], 3, |&[x]| 1.0 / x);
+        let values = [0.5, 0.0, 4.0, 0.1].map(|x| objective.evaluate([x]).ok().map(|at| at.value));
+        assert_eq!(values, [Some(2.0), Some(f64::NEG_INFINITY), Some(0.25), None]);
+        assert_eq!(objective.best.point, [0.5]);
+    }
+
+    #[test]
+    fn scales_come_within_a_factor_of_two_of_each_sd_or_are_reported_missing() {
+        // One sd to each side lowers a normal's log density by 1 in all. It is flat along z.
+        let ln_density =
+            |&[x, y, _]: &[f64; 3]| -0.5 * ((x / 1e-6).squared() + (y / 1e6).squared());
+        let mut objective = Objective::starting_at([0.0; 3], 1000, ln_density);
+        let (scales, all_found) = objective.scales(objective.best, 1.0).ok().unwrap();
+        assert!((0.5..2.0).contains(&(scales.entry(0, 0) / 1e-6)));
+        assert!((0.5..2.0).contains(&(scales.entry(1, 1) / 1e6)));
+        assert!(!all_found);
+    }
 }

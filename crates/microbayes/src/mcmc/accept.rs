@@ -7,11 +7,11 @@ use rand_core::Rng;
 
 use crate::Real;
 
-/// Logarithms are compared as whole numbers, with this many ticks to the nat.
-pub(super) const TICKS: f64 = 65536.0;
+/// Logarithms are compared in 16.16 fixed point, where this stands for 1.
+pub(super) const FIXED_ONE: f64 = 65536.0;
 
-/// ln x in ticks, to the nearest, for tables that the compiler builds.
-pub(super) const fn ln_ticks(mut x: f64) -> i32 {
+/// ln x in fixed point, to the nearest, for tables that the compiler builds.
+pub(super) const fn fixed_ln(mut x: f64) -> i32 {
     let mut ln = 0.0;
     while x > 1.0 {
         x *= 0.5;
@@ -25,15 +25,15 @@ pub(super) const fn ln_ticks(mut x: f64) -> i32 {
         power *= ratio * ratio;
         odd += 2.0;
     }
-    (ln * TICKS + 0.5) as i32
+    (ln * FIXED_ONE + 0.5) as i32
 }
 
-/// ln(k / 256) in ticks.
+/// ln(k / 256) in fixed point.
 static LN_FRACTION: [i32; 257] = {
     let mut table = [i32::MIN; 257];
     let mut k = 1;
     while k <= 256 {
-        table[k] = ln_ticks(k as f64) - ln_ticks(256.0);
+        table[k] = fixed_ln(k as f64) - fixed_ln(256.0);
         k += 1;
     }
     table
@@ -42,30 +42,35 @@ static LN_FRACTION: [i32; 257] = {
 /// Covers the rounding of the table and of the ratio, so that the shortcut changes no decision.
 const MARGIN: i32 = 4;
 
-/// Accepts with probability exp(`ln_ratio` + `extra_ticks`). `leading` is 8 fresh random bits.
+/// Accepts with probability exp(`ln_ratio` + `fixed_correction`). `leading` is 8 fresh random bits.
 #[inline(always)]
 pub(super) fn accepts<T: Real, R: Rng + ?Sized>(
     ln_ratio: T,
-    extra_ticks: i32,
+    fixed_correction: i32,
     leading: u8,
     rng: &mut R,
 ) -> bool {
-    let ticks = (ln_ratio * T::of(TICKS)).to_i32().saturating_add(extra_ticks);
+    let fixed_ratio = (ln_ratio * T::of(FIXED_ONE)).to_i32().saturating_add(fixed_correction);
     let index = usize::from(leading);
-    if ticks > LN_FRACTION[index + 1] + MARGIN {
+    if fixed_ratio > LN_FRACTION[index + 1] + MARGIN {
         true
-    } else if ticks < LN_FRACTION[index].saturating_sub(MARGIN) {
+    } else if fixed_ratio < LN_FRACTION[index].saturating_sub(MARGIN) {
         false
     } else {
-        accepts_exactly(ln_ratio, extra_ticks, leading, rng.next_u32())
+        accepts_exactly(ln_ratio, fixed_correction, leading, rng.next_u32())
     }
 }
 
 #[cold]
 #[inline(never)]
-fn accepts_exactly<T: Real>(ln_ratio: T, extra_ticks: i32, leading: u8, trailing: u32) -> bool {
+fn accepts_exactly<T: Real>(
+    ln_ratio: T,
+    fixed_correction: i32,
+    leading: u8,
+    trailing: u32,
+) -> bool {
     let u = (T::from_u32(leading.into()) + open_unit(trailing)) * T::of(1.0 / 256.0);
-    u.ln() < ln_ratio + T::from_i32(extra_ticks) * T::of(1.0 / TICKS)
+    u.ln() < ln_ratio + T::from_i32(fixed_correction) * T::of(1.0 / FIXED_ONE)
 }
 
 /// Random bits as a fraction that is above zero, and as fine near zero as the bits allow.
@@ -84,10 +89,10 @@ mod tests {
     fn the_table_changes_no_decision() {
         let mut rng = Pcg32::new(1, 1);
         for leading in 0..=255 {
-            // Ratios within a few ticks of the table's entries, where its rounding could show.
+            // Ratios within a few units of the table's entries, where its rounding could show.
             for (edge, offset) in (0..2).flat_map(|edge| (-40..40).map(move |at| (edge, at))) {
                 let edge = Real::ln((f64::from(leading) + f64::from(edge)) / 256.0);
-                let ln_ratio = edge + f64::from(offset) / (4.0 * TICKS) - 1.0;
+                let ln_ratio = edge + f64::from(offset) / (4.0 * FIXED_ONE) - 1.0;
                 let exact = accepts_exactly(ln_ratio, 65536, leading, rng.clone().next_u32());
                 assert_eq!(accepts(ln_ratio, 65536, leading, &mut rng), exact);
             }

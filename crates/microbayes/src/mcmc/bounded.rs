@@ -41,14 +41,14 @@ impl<T: Real> Support<T> {
     }
 
     /// The free coordinate y of x, and ln dx/dy up to a constant.
-    fn release(self, x: T) -> (T, T) {
+    fn unconstrain(self, x: T) -> (T, T) {
         let (lower, upper) = self.ends();
         let ln_gap = |end: T| (x - end).abs().ln();
         match (lower.is_finite(), upper.is_finite()) {
             (false, false) => (x, T::ZERO),
             (true, true) => {
                 let y = ln_gap(lower) - ln_gap(upper);
-                (y, self.confine(y).1)
+                (y, self.constrain(y).1)
             }
             (has_lower, _) => {
                 let y = ln_gap(if has_lower { lower } else { upper });
@@ -58,7 +58,7 @@ impl<T: Real> Support<T> {
     }
 
     /// The x of a free coordinate y, and ln dx/dy up to the same constant.
-    fn confine(self, y: T) -> (T, T) {
+    fn constrain(self, y: T) -> (T, T) {
         let (lower, upper) = self.ends();
         match (lower.is_finite(), upper.is_finite()) {
             (false, false) => (y, T::ZERO),
@@ -152,8 +152,8 @@ fn free_start<T: Real, const D: usize>(
     if !contains(supports, start) {
         return Err(Error::OutOfRange { what: "the start", must_be: "strictly inside its bounds" });
     }
-    let (free, _) = convert(supports, start, Support::release);
-    let (back, _) = convert(supports, &free, Support::confine);
+    let (free, _) = convert(supports, start, Support::unconstrain);
+    let (back, _) = convert(supports, &free, Support::constrain);
     back.iter().all(|x| x.is_finite()).then_some(free).ok_or(Error::Overflow)
 }
 
@@ -190,13 +190,13 @@ where
         if !contains(supports, &position.state) {
             return Step::FAILED;
         }
-        let (from, ln_jacobian) = convert(supports, &position.state, Support::release);
+        let (from, ln_jacobian) = convert(supports, &position.state, Support::unconstrain);
         let mut free =
             Position { state: from, ln_density: position.ln_density + ln_jacobian, ..*position };
         // The last point that was tried is nearly always the one that is kept.
         let mut last = (from, (position.state, ln_jacobian));
         let mut free_density = |free: &[T; D]| {
-            let (point, ln_jacobian) = convert(supports, free, Support::confine);
+            let (point, ln_jacobian) = convert(supports, free, Support::constrain);
             last = (*free, (point, ln_jacobian));
             if contains(supports, &point) { ln_density(&point) + ln_jacobian } else { -T::INFINITY }
         };
@@ -205,11 +205,35 @@ where
             let (point, ln_jacobian) = if free.state == last.0 {
                 last.1
             } else {
-                convert(supports, &free.state, Support::confine)
+                convert(supports, &free.state, Support::constrain)
             };
             *position = Position::new(point, free.ln_density - ln_jacobian);
         }
-        position.memo = free.memo;
+        position.cached_neg_ln_q = free.cached_neg_ln_q;
         step
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn each_transform_has_its_inverse_and_the_jacobian_of_a_finite_difference() {
+        const STEP: f64 = 1e-5;
+        let above = Support::Between(-2.0, f64::INFINITY);
+        let below = Support::Between(f64::NEG_INFINITY, 3.0);
+        for support in [Support::Free, Support::Positive, Support::Between(0.0, 3.0), above, below]
+        {
+            // The log Jacobian is up to a constant, so its error must be the same at each point.
+            let [first, second] = [0.2, 2.5].map(|x| {
+                let (y, ln_jacobian) = support.unconstrain(x);
+                assert!((support.constrain(y).0 - x).abs() < 1e-14, "{support:?}");
+                let rise = support.constrain(y + STEP).0 - support.constrain(y - STEP).0;
+                ln_jacobian - Real::ln(rise.abs())
+            });
+            assert!((first - second).abs() < 1e-9, "{support:?}");
+        }
     }
 }

@@ -29,6 +29,7 @@ use crate::{Real, Result};
 /// # Ok::<(), microbayes::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "Gibbs")]
 pub struct Exact<F>(pub F);
 
 impl<T: Real, S: Clone, R: ?Sized, F> Kernel<T, S, R> for Exact<F>

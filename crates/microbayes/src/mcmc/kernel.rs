@@ -38,15 +38,15 @@ impl<T, S, R: ?Sized, K: Kernel<T, S, R>> Kernel<T, S, R> for &mut K {
 pub struct Position<T, S> {
     pub(super) state: S,
     pub(super) ln_density: T,
-    /// What the adaptive kernel has worked out about this state, or zero.
-    pub(super) memo: i32,
+    /// The adaptive kernel's cache of -ln of its proposal density at this state, or zero.
+    pub(super) cached_neg_ln_q: i32,
 }
 
 impl<T: Real, S> Position<T, S> {
     /// A state, and the log density there.
     #[inline(always)]
     pub const fn new(state: S, ln_density: T) -> Self {
-        Self { state, ln_density, memo: 0 }
+        Self { state, ln_density, cached_neg_ln_q: 0 }
     }
 
     /// The state.
@@ -59,11 +59,11 @@ impl<T: Real, S> Position<T, S> {
         self.ln_density
     }
 
-    /// Drops what the last kernel noted here. A kernel that runs several others on one position
+    /// Clears what the last kernel cached here. A kernel that runs several others on one position
     /// calls this before each.
     #[inline(always)]
     pub const fn hand_over(&mut self) -> &mut Self {
-        self.memo = 0;
+        self.cached_neg_ln_q = 0;
         self
     }
 }

@@ -45,6 +45,7 @@ impl<T: Real, S> Proposal<T, S> {
 /// # Ok::<(), microbayes::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug)]
+#[doc(alias = "Metropolis-Hastings")]
 pub struct Metropolis<P>(pub P);
 
 impl<T, S, R, P> Kernel<T, S, R> for Metropolis<P>

@@ -9,7 +9,7 @@ use crate::{Error, Real, Result};
 const LEAST_ESS: f64 = 100.0;
 /// A chain whose early and late parts disagree by more has not settled.
 const MOST_RHAT: f64 = 1.02;
-/// Stopping at the first good estimate favours lucky ones, so each is marked down by this many of
+/// Stopping at the first good estimate favours lucky ones, so each is is_due down by this many of
 /// its own standard errors.
 const CAUTION: f64 = 1.5;
 const DRAWS_BETWEEN_CHECKS: u64 = 64;

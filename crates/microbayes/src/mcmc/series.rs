@@ -1,4 +1,5 @@
-//! What the order of one quantity's draws tells: how fast it mixes, and whether it drifts.
+//! Batch means of one quantity's draws, which give its Monte Carlo error, and checkpoints of its
+//! running mean, which show drift.
 
 use crate::Real;
 
@@ -27,7 +28,7 @@ pub(super) struct Series<T> {
     pub(super) last: T,
     pub(super) changes: u8,
     /// The running mean at the last three counts in 1, 2, 3, 4, 6, 8, 12..., oldest first.
-    pub(super) marks: [T; 3],
+    pub(super) checkpoints: [T; 3],
     pub(super) levels: [Level<T>; LEVELS],
 }
 
@@ -42,7 +43,7 @@ impl<T: Real> Series<T> {
         origin: T::ZERO,
         last: T::ZERO,
         changes: 0,
-        marks: [T::ZERO; 3],
+        checkpoints: [T::ZERO; 3],
         levels: [Level { filling: T::ZERO, mean: T::ZERO, squares: T::ZERO }; LEVELS],
     };
 
@@ -69,18 +70,18 @@ impl<T: Real> Series<T> {
         }
     }
 
-    /// Notes the running mean, less the origin, at a count that [`is_marked`].
-    pub(super) fn mark(&mut self, mean: T) {
-        self.marks = [self.marks[1], self.marks[2], mean];
+    /// Notes the running mean, less the origin, at a count that [`is_checkpoint`].
+    pub(super) fn checkpoint(&mut self, mean: T) {
+        self.checkpoints = [self.checkpoints[1], self.checkpoints[2], mean];
     }
 
     /// By the Markov chain central limit theorem, the means of batches that are much longer than
-    /// the chain's memory are independent. `None` until there are enough such batches.
+    /// the autocorrelation time are independent. `None` until there are enough such batches.
     pub(super) fn long_run(&self, count: u64, variance: T) -> Option<LongRun<T>> {
         let (mut batches, mut size, mut chosen) = (count, T::ONE, None);
         for level in &self.levels {
             (batches, size) = (batches / 4, size * T::of(4.0));
-            let wants_longer = |&(memories, _): &(T, _)| memories < T::of(8.0);
+            let wants_longer = |&(relative_length, _): &(T, _)| relative_length < T::of(8.0);
             if batches < FEWEST_BATCHES
                 || (batches < AMPLE_BATCHES && !chosen.as_ref().is_none_or(wants_longer))
             {
@@ -89,9 +90,9 @@ impl<T: Real> Series<T> {
             let between = level.squares / T::from_u64(batches - 1);
             chosen = Some((variance / between, LongRun { variance: between * size, batches }));
         }
-        // `memories` is a batch's length in autocorrelation times. At 4, the bias is an eighth.
-        let (memories, long_run) = chosen?;
-        (memories >= T::of(4.0) && self.changes >= FEWEST_CHANGES).then_some(long_run)
+        // That is a batch's length in autocorrelation times. At 4, the bias is an eighth.
+        let (relative_length, long_run) = chosen?;
+        (relative_length >= T::of(4.0) && self.changes >= FEWEST_CHANGES).then_some(long_run)
     }
 }
 
@@ -103,12 +104,46 @@ fn as_real<T: Real>(count: u64) -> T {
 }
 
 /// Whether `count` is 2ᵏ or 3 · 2ᵏ.
-pub(super) const fn is_marked(count: u64) -> bool {
+pub(super) const fn is_checkpoint(count: u64) -> bool {
     count.unbounded_shr(count.trailing_zeros()) <= 3
 }
 
-/// The count at the oldest mark, which is from a third to a half of `count`, for 4 or more.
-pub(super) const fn oldest_mark(count: u64) -> u64 {
+/// The count at the oldest checkpoint, which is from a third to a half of `count`, for 4 or more.
+pub(super) const fn oldest_checkpoint(count: u64) -> u64 {
     let two_leading_bits = 0b11 << (count | 2).ilog2().saturating_sub(1);
     (count & two_leading_bits) / 2
+}
+
+#[cfg(test)]
+mod tests {
+
+    use microbayes_math::variate::normal;
+    use rand_pcg::Pcg32;
+
+    use super::*;
+
+    #[test]
+    fn batch_means_give_the_long_run_variance_of_an_ar_1_process() {
+        const DRAWS: u64 = 1 << 16;
+        let (mut series, mut rng, mut x) = (Series::EMPTY, Pcg32::new(1, 1), 0.0_f64);
+        for count in 1..=DRAWS {
+            x = 0.5 * x + normal::<f64, _>(&mut rng);
+            series.observe(x, count);
+        }
+        // The variance is 1 / (1 - ½²), and the long-run variance 1 / (1 - ½)².
+        let LongRun { variance, batches } = series.long_run(DRAWS, 4.0 / 3.0).unwrap();
+        assert_eq!(batches, AMPLE_BATCHES);
+        assert!((variance / 4.0 - 1.0).abs() < 4.0 * Real::sqrt(2.0 / batches as f64));
+    }
+
+    #[test]
+    fn the_oldest_checkpoint_is_the_third_latest() {
+        let mut latest = [1, 2, 3];
+        for count in 4..1000 {
+            if is_checkpoint(count) {
+                latest = [latest[1], latest[2], count];
+            }
+            assert_eq!(oldest_checkpoint(count), latest[0], "at {count}");
+        }
+    }
 }

@@ -6,7 +6,7 @@ use microbayes_math::Compensated;
 use microbayes_math::packed::{Array, Size, Supported, Triangle};
 use nalgebra::SMatrix;
 
-use super::series::{Series, is_marked, oldest_mark};
+use super::series::{Series, is_checkpoint, oldest_checkpoint};
 use crate::entries::{matrix, symmetric};
 use crate::triangle::{add_outer, entry};
 use crate::{Error, Real, Result, check};
@@ -26,6 +26,7 @@ use crate::{Error, Real, Result, check};
 /// # Ok::<(), microbayes::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "MCSE", alias = "batch means", alias = "effective sample size")]
 pub struct Summary<T: Real, const D: usize>
 where
     Size<D>: Supported,
@@ -98,12 +99,12 @@ where
         let share = T::ONE / T::from_u64(self.count);
         let weighted = deviations.map(|deviation| deviation * (T::ONE - share));
         add_outer(&mut self.scatter, &weighted, &deviations);
-        let marked = is_marked(self.count);
+        let is_due = is_checkpoint(self.count);
         for (i, (series, mean)) in self.series.iter_mut().zip(&mut self.means).enumerate() {
             mean.add(deviations[i] * share);
             series.observe(draw[i], self.count);
-            if marked {
-                series.mark(mean.high - series.origin + mean.low);
+            if is_due {
+                series.checkpoint(mean.high - series.origin + mean.low);
             }
         }
         Ok(())
@@ -185,8 +186,9 @@ where
     /// One quantity's means before and after the split, less `origin`, and its variance about them.
     fn halves(&self, index: usize, origin: T) -> Option<([T; 2], T)> {
         let (series, mean) = (self.series.get(index)?, self.means.get(index)?);
-        let (count, early_count) = (T::from_u64(self.count), T::from_u64(oldest_mark(self.count)));
-        let (early, overall) = (series.marks[0], mean.high - series.origin + mean.low);
+        let (count, early_count) =
+            (T::from_u64(self.count), T::from_u64(oldest_checkpoint(self.count)));
+        let (early, overall) = (series.checkpoints[0], mean.high - series.origin + mean.low);
         let rise = (overall - early) * count / (count - early_count);
         let between = rise * (overall - early) * early_count;
         let within = (self.squares(index) - between) / (count - T::TWO);

@@ -110,3 +110,30 @@ fn invert_row<T: Real>(triangle: &mut [T], index: usize) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn whitening_is_the_inverse_of_the_cholesky_factor() {
+        // The covariance is LLᵀ, with L = [2 0 0; 1 1 0; 2 -2 4], whose determinant is 8.
+        let mut triangle = [4.0, 2.0, 2.0, 4.0, 0.0, 24.0];
+        let ln_peak = whiten(0.5, &mut triangle, 3).unwrap();
+        assert_eq!(triangle, [0.5, -0.5, 1.0, -0.5, 0.5, 0.25]);
+        let expected = Real::ln(0.5 / 8.0) - 1.5 * Real::ln(core::f64::consts::TAU);
+        assert!((ln_peak - expected).abs() < 1e-14);
+    }
+
+    #[test]
+    fn responsibilities_follow_bayes_rule_where_the_densities_underflow() {
+        // Both densities are e⁻⁵⁰⁰⁰ times their weights, of 1 and 3.
+        let at = |ln_peak, mean| Terms { ln_peak, mean, whitening: &[1.0] };
+        let components = [at(0.0, &[-100.0]), at(Real::ln(3.0_f64), &[100.0])];
+        let score = score(components.into_iter(), -10.0, &[0.0], &mut [0.0], [0.0; 2]).unwrap();
+        assert!((score.responsibilities[1] - 0.75).abs() < 1e-11);
+        assert!((score.ln_density - (Real::ln(4.0) - 5000.0)).abs() < 1e-11);
+        assert_eq!((score.component, score.anomalous), (1, true));
+    }
+}

@@ -94,6 +94,7 @@ pub struct Score<T, R> {
 
 /// A mixture of `K` Gaussians over `D` columns, with a threshold for anomalies.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(alias = "GMM", alias = "Gaussian mixture model", alias = "anomaly detection")]
 pub struct Mixture<T: Real, const D: usize, const K: usize>
 where
     Size<D>: Supported,

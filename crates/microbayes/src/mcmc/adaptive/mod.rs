@@ -1,9 +1,9 @@
 //! The default sampler: Metropolis-Hastings that learns the posterior's shape, then freezes.
 
-mod bell;
+mod proposal;
+mod quadratic_fit;
 #[cfg(feature = "serde")]
 mod snapshot;
-mod survey;
 mod warm_up;
 mod window;
 
@@ -14,26 +14,28 @@ use rand_core::Rng;
 use self::warm_up::WarmUp;
 use super::accept::accepts;
 use super::{Kernel, Phase, Position, Step};
-use crate::map::shape::{Shape, in_range};
+use crate::map::whitening::{Whitening, in_range};
 use crate::{Error, Real, Result, check};
 
 /// Walks take these multiples of the tuned scale, as a curved posterior is narrower in some places.
 const WALK_SCALES: [f32; 8] = [0.125, 0.5, 0.7, 1.0, 1.0, 1.0, 1.5, 3.0];
-/// Leaps are jumps that are this many times as wide.
-const LEAP_SCALES: [f32; 8] = [1.4, 1.7, 2.0, 2.0, 2.5, 2.5, 3.0, 5.0];
+/// Wide jumps are this many times as wide as the fit.
+const WIDE_JUMP_SCALES: [f32; 8] = [1.4, 1.7, 2.0, 2.0, 2.5, 2.5, 3.0, 5.0];
 
 /// Adaptive Metropolis on `D` continuous parameters. A step calls the density at most once.
 ///
 /// Warm-up fits a centre m and a covariance LLᵀ, and ends by itself once the fit holds still. From
 /// then on nothing changes, and each step draws a heavy-tailed z and tries one of three moves:
 ///
-/// - a *jump* to m + Lz, which on a bell-shaped posterior gives nearly independent draws;
-/// - a *leap* to m + sLz, at one of several wider scales s, which enters and leaves far tails;
-/// - a *walk* to x + sLz, at one of several tuned scales s, which follows any shape.
+/// - a *jump* to m + Lz, wherever the chain is. This is an independence sampler (Tierney 1994),
+///   and on a near-normal posterior it gives nearly independent draws;
+/// - a *wide jump* to m + sLz, at one of several scales s > 1, which enters and leaves far tails;
+/// - a *random walk* step to x + sLz, at one of several tuned scales s, which follows any shape.
 ///
-/// The better jumps did in warm-up, the more of them there are, but leaps and walks keep at least
-/// one step in 16 between them. The [module](super) has an example.
+/// The better jumps did in warm-up, the more of them there are, but the other two moves keep at
+/// least one step in 16 between them. The [module](super) has an example.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "adaptive Metropolis", alias = "independence sampler", alias = "random walk")]
 pub struct Adaptive<T: Real, const D: usize>
 where
     Size<D>: Supported,
@@ -50,33 +52,34 @@ struct Tuning<T: Real, const D: usize>
 where
     Size<D>: Supported,
 {
-    shape: Shape<T, D>,
+    whitening: Whitening<T, D>,
     walk_scale: T,
     jumps_a_round: u8,
 }
 
 /// Moves take turns in a round of this many steps, jumps first. A fixed order lets a run of jumps
-/// share its work, and a host's processor predict it.
+/// reuse the proposal density at the current point, and lets a processor predict the branch.
 const ROUND: u8 = 16;
 
-/// What steers one step: its turn, and random bits.
+/// Which move a step makes: its place in the round, and 32 random bits that are shared out below.
 #[derive(Clone, Copy)]
-struct Dice {
+struct Move {
     turn: u8,
     bits: u32,
 }
 
-impl Dice {
-    const fn jumps(self, jumps_a_round: u8) -> bool {
+impl Move {
+    const fn is_jump(self, jumps_a_round: u8) -> bool {
         self.turn % ROUND < jumps_a_round
     }
 
     /// Every second move that is not a jump, even if a round has only one.
-    const fn leaps(self) -> bool {
+    const fn is_wide_jump(self) -> bool {
         (self.turn ^ (self.turn / ROUND)) & 1 == 0
     }
 
-    const fn accept(self) -> u8 {
+    /// The leading bits of the uniform in the Metropolis test.
+    const fn accept_bits(self) -> u8 {
         self.bits as u8
     }
 
@@ -85,11 +88,12 @@ impl Dice {
     }
 
     /// In warm-up, three in four of the moves that are not jumps go along one axis.
-    const fn takes_axis(self) -> bool {
+    const fn is_along_axis(self) -> bool {
         (self.bits >> 16) & 0b11 > 0
     }
 
-    const fn fine(self) -> u8 {
+    /// The least significant bits of the proposal.
+    const fn dither(self) -> u8 {
         (self.bits >> 24) as u8
     }
 }
@@ -97,30 +101,31 @@ impl Dice {
 /// A point to try.
 struct Candidate<T, const D: usize> {
     point: [T; D],
-    /// The Hastings term, in ticks.
+    /// The Hastings correction, ln q(current) - ln q(candidate), in fixed point.
     hastings: i32,
-    /// How rarely a jump lands there, or zero if that is not yet worked out.
-    rarity: i32,
+    /// -ln q there, where q is the density of a jump, or zero if that is not yet computed.
+    neg_ln_q: i32,
 }
 
 impl<T: Real, const D: usize> Candidate<T, D> {
-    /// The end of a move that is as likely as its reverse.
-    const fn local(point: [T; D]) -> Self {
-        Self { point, hastings: 0, rarity: 0 }
+    /// The candidate of a symmetric proposal, which needs no Hastings correction.
+    const fn symmetric(point: [T; D]) -> Self {
+        Self { point, hastings: 0, neg_ln_q: 0 }
     }
 
-    /// Moves there, or not.
+    /// The Metropolis-Hastings test. If it accepts, `position` moves to this point.
     #[inline(always)]
-    fn try_from<R: Rng + ?Sized>(
+    fn accept_or_reject<R: Rng + ?Sized>(
         self,
         position: &mut Position<T, [T; D]>,
         ln_density: T,
-        dice: Dice,
+        chosen: Move,
         rng: &mut R,
     ) -> bool {
-        let accepted = accepts(ln_density - position.ln_density, self.hastings, dice.accept(), rng);
+        let accepted =
+            accepts(ln_density - position.ln_density, self.hastings, chosen.accept_bits(), rng);
         if accepted {
-            *position = Position { state: self.point, ln_density, memo: self.rarity };
+            *position = Position { state: self.point, ln_density, cached_neg_ln_q: self.neg_ln_q };
         }
         accepted
     }
@@ -130,30 +135,34 @@ impl<T: Real, const D: usize> Tuning<T, D>
 where
     Size<D>: Supported,
 {
-    /// A jump, a leap or a walk.
+    /// A jump, a wide jump or a random walk step.
     #[inline(always)]
     fn propose<R: Rng + ?Sized>(
         &self,
         position: &mut Position<T, [T; D]>,
-        dice: Dice,
+        chosen: Move,
         rng: &mut R,
     ) -> Candidate<T, D> {
-        let (mut z, rarity) = bell::draw(dice.fine(), rng);
-        let (origin, hastings, memo) = if dice.jumps(self.jumps_a_round) {
-            if position.memo == 0 {
-                position.memo = self.rarity(&position.state, T::ONE);
+        let (mut z, neg_ln_q) = proposal::draw(chosen.dither(), rng);
+        let (origin, hastings, cached_neg_ln_q) = if chosen.is_jump(self.jumps_a_round) {
+            if position.cached_neg_ln_q == 0 {
+                position.cached_neg_ln_q = self.neg_ln_q(&position.state, T::ONE);
             }
-            (&self.shape.centre, rarity.wrapping_sub(position.memo), rarity)
-        } else if dice.leaps() {
-            let scale = dice.scale(&LEAP_SCALES);
+            (&self.whitening.centre, neg_ln_q.wrapping_sub(position.cached_neg_ln_q), neg_ln_q)
+        } else if chosen.is_wide_jump() {
+            let scale = chosen.scale(&WIDE_JUMP_SCALES);
             z = z.map(|z| z * scale);
-            (&self.shape.centre, rarity.wrapping_sub(self.rarity(&position.state, scale)), 0)
+            (
+                &self.whitening.centre,
+                neg_ln_q.wrapping_sub(self.neg_ln_q(&position.state, scale)),
+                0,
+            )
         } else {
-            let scale = self.walk_scale * dice.scale(&WALK_SCALES);
+            let scale = self.walk_scale * chosen.scale(&WALK_SCALES);
             z = z.map(|z| z * scale);
             (&position.state, 0, 0)
         };
-        Candidate { point: self.shape.offset(origin, &z), hastings, rarity: memo }
+        Candidate { point: self.whitening.offset(origin, &z), hastings, neg_ln_q: cached_neg_ln_q }
     }
 
     fn set_jump_share(&mut self, share: T) {
@@ -161,10 +170,10 @@ where
         self.jumps_a_round = jumps.clamp(1, i32::from(ROUND) - 1) as u8;
     }
 
-    /// How rarely a jump of this `scale` lands at `point`.
+    /// -ln q(`point`) in fixed point, where q is the proposal density of a jump of this `scale`.
     #[inline(never)]
-    fn rarity(&self, point: &[T; D], scale: T) -> i32 {
-        bell::rarity(&self.shape.whiten(point).map(|z| z / scale))
+    fn neg_ln_q(&self, point: &[T; D], scale: T) -> i32 {
+        proposal::neg_ln_q(&self.whitening.whiten(point).map(|z| z / scale))
     }
 }
 
@@ -181,14 +190,14 @@ where
     /// If the start is not finite, or within a factor of 10¹² of the largest float.
     pub fn new(start: &[T; D]) -> Result<Self> {
         check_start(start)?;
-        Ok(Self::with_shape(Shape::guess(start)))
+        Ok(Self::with_whitening(Whitening::guess(start)))
     }
 
-    pub(crate) fn with_shape(shape: Shape<T, D>) -> Self {
+    pub(crate) fn with_whitening(whitening: Whitening<T, D>) -> Self {
         // The best scale for a walk on a normal posterior (Roberts, Gelman and Gilks 1997).
         let walk_scale = T::of(2.38) / T::from_u32(D as u32).sqrt();
         Self {
-            tuning: Tuning { shape, walk_scale, jumps_a_round: ROUND / 2 },
+            tuning: Tuning { whitening, walk_scale, jumps_a_round: ROUND / 2 },
             turn: 0,
             phase: Phase::WarmUp,
             warm_up: WarmUp::new(Self::WARM_UP_LIMIT),
@@ -216,18 +225,18 @@ where
 
     /// The covariance that proposals have. It is a tuning, and rougher than a summary's.
     pub fn covariance(&self) -> SMatrix<T, D, D> {
-        self.tuning.shape.covariance()
+        self.tuning.whitening.covariance()
     }
 
-    /// The share of steps that are jumps. Near 1, the posterior is close to normal.
+    /// The share of steps that are independence jumps. Near 1, the posterior is close to normal.
     pub fn jump_share(&self) -> T {
         T::from_u32(self.tuning.jumps_a_round.into()) / T::from_u32(ROUND.into())
     }
 
     #[inline(always)]
-    fn roll<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Dice {
+    fn next_move<R: Rng + ?Sized>(&mut self, rng: &mut R) -> Move {
         self.turn = self.turn.wrapping_add(1);
-        Dice { turn: self.turn, bits: rng.next_u32() }
+        Move { turn: self.turn, bits: rng.next_u32() }
     }
 
     #[cold]
@@ -238,16 +247,19 @@ where
         ln_density: &mut impl FnMut(&[T; D]) -> T,
         rng: &mut R,
     ) -> bool {
-        let dice = self.roll(rng);
+        let chosen = self.next_move(rng);
         let Self { tuning, warm_up, phase, .. } = self;
-        let accepted = warm_up.propose(tuning, position, dice, rng).is_some_and(|candidate| {
+        let accepted = warm_up.propose(tuning, position, chosen, rng).is_some_and(|candidate| {
             let there = ln_density(&candidate.point);
-            if dice.jumps(tuning.jumps_a_round) {
-                warm_up.window.survey.observe(&tuning.shape.whiten(&candidate.point), there);
+            if chosen.is_jump(tuning.jumps_a_round) {
+                warm_up
+                    .window
+                    .quadratic_fit
+                    .observe(&tuning.whitening.whiten(&candidate.point), there);
             }
-            candidate.try_from(position, there, dice, rng)
+            candidate.accept_or_reject(position, there, chosen, rng)
         });
-        *phase = warm_up.learn(tuning, position, dice, accepted);
+        *phase = warm_up.learn(tuning, position, chosen, accepted);
         accepted
     }
 }
@@ -279,10 +291,10 @@ where
         let accepted = if phase == Phase::WarmUp {
             self.step_in_warm_up(position, ln_density, rng)
         } else {
-            let dice = self.roll(rng);
-            let candidate = self.tuning.propose(position, dice, rng);
+            let chosen = self.next_move(rng);
+            let candidate = self.tuning.propose(position, chosen, rng);
             let there = ln_density(&candidate.point);
-            candidate.try_from(position, there, dice, rng)
+            candidate.accept_or_reject(position, there, chosen, rng)
         };
         Step { phase, ..Step::single(accepted) }
     }

@@ -28,37 +28,41 @@ where
     fn write(&self, out: &mut impl Writer) {
         let Self { tuning, turn, phase, warm_up } = self;
         let window = &warm_up.window;
-        out.floats(tuning.shape.factor.as_ref());
+        out.floats(tuning.whitening.factor.as_ref());
         out.float(tuning.walk_scale);
-        out.floats(&tuning.shape.centre);
+        out.floats(&tuning.whitening.centre);
         out.working(warm_up_part(D));
         out.floats(&warm_up.strides);
         out.floats(&window.mean);
         out.floats(window.scatter.as_ref());
         out.floats(&[warm_up.highest, warm_up.highest_before]);
-        let survey = &window.survey;
-        for floats in [&survey.linear, survey.quadratic.as_ref(), &[survey.mean, survey.squares]] {
+        let quadratic_fit = &window.quadratic_fit;
+        for floats in [
+            &quadratic_fit.linear,
+            quadratic_fit.quadratic.as_ref(),
+            &[quadratic_fit.mean, quadratic_fit.squares],
+        ] {
             out.floats(floats);
         }
-        survey.count.write(out);
+        quadratic_fit.count.write(out);
         [warm_up.limit, warm_up.steps, warm_up.window_length, window.steps].write(out);
         [window.jumps, window.jumps_accepted, window.walks, window.local_accepted].write(out);
         [tuning.jumps_a_round, warm_up.close_windows, warm_up.axis, *turn].write(out);
-        (warm_up.streaks, window.strayed, *phase).write(out);
+        (warm_up.streaks, window.overflowed, *phase).write(out);
     }
 
     fn read(&mut self, input: &mut impl Reader) -> Result<()> {
         let Self { tuning, turn, phase, warm_up } = self;
         let window = &mut warm_up.window;
         for row in 0..D {
-            let row = packed::row_mut(tuning.shape.factor.as_mut(), row);
+            let row = packed::row_mut(tuning.whitening.factor.as_mut(), row);
             if let Some((diagonal, left)) = row.split_last_mut() {
                 input.store_finite(left, WHAT)?;
                 store_positive(input, diagonal)?;
             }
         }
         store_positive(input, &mut tuning.walk_scale)?;
-        input.store_finite(&mut tuning.shape.centre, WHAT)?;
+        input.store_finite(&mut tuning.whitening.centre, WHAT)?;
         if !input.working::<T>(warm_up_part(D))? {
             if input.is_storing() {
                 self.retune();
@@ -71,15 +75,15 @@ where
             window.scatter.as_mut(),
             from_mut(&mut warm_up.highest),
             from_mut(&mut warm_up.highest_before),
-            &mut window.survey.linear,
-            window.survey.quadratic.as_mut(),
-            from_mut(&mut window.survey.mean),
-            from_mut(&mut window.survey.squares),
+            &mut window.quadratic_fit.linear,
+            window.quadratic_fit.quadratic.as_mut(),
+            from_mut(&mut window.quadratic_fit.mean),
+            from_mut(&mut window.quadratic_fit.squares),
         ] {
             input.store_finite(floats, WHAT)?;
         }
         for count in [
-            &mut window.survey.count,
+            &mut window.quadratic_fit.count,
             &mut warm_up.limit,
             &mut warm_up.steps,
             &mut warm_up.window_length,
@@ -97,7 +101,7 @@ where
             count.read(input)?;
         }
         warm_up.streaks.read(input)?;
-        window.strayed.read(input)?;
+        window.overflowed.read(input)?;
         phase.read(input)
     }
 }

@@ -2,10 +2,10 @@
 //!
 //! Warm-up runs in windows. Each is whitened by the fit from the window before, so what is left to
 //! learn is always well conditioned. Windows stay short while the fit changes fast. Once it is
-//! close they double, unless the posterior is normal enough for a [survey](super::survey) to fit
-//! it.
+//! close they double, unless the posterior is normal enough for a
+//! [quadratic fit](super::quadratic_fit).
 //!
-//! Beside jumps, leaps and walks, warm-up moves along one whitened axis at a time, each with its
+//! Beside its three usual moves, warm-up moves along one whitened axis at a time, each with its
 //! own stride. Those moves find scales that the first guess missed by many powers of ten.
 
 use core::array;
@@ -14,15 +14,15 @@ use microbayes_math::packed::{self, Size, Supported};
 use rand_core::Rng;
 
 use super::window::{self, Window};
-use super::{Candidate, Dice, Tuning, limited};
+use super::{Candidate, Move, Tuning, limited};
 use crate::Real;
 use crate::entries::at;
-use crate::map::shape::in_range;
+use crate::map::whitening::in_range;
 use crate::mcmc::{Phase, Position};
 
 /// The stride, in sds, at which half the moves along an axis of a normal density are accepted.
 const STRIDE: f64 = 1.35;
-/// After this many like outcomes in a row, a stride is taken to be far off.
+/// After this many acceptances or rejections in a row, a stride is taken to be far off.
 const LONG_STREAK: i8 = 4;
 /// The acceptance rate that the walk's scale is tuned to.
 const WALK_ACCEPTANCE: f64 = 0.27;
@@ -82,37 +82,37 @@ where
         &mut self,
         tuning: &Tuning<T, D>,
         position: &mut Position<T, [T; D]>,
-        dice: Dice,
+        chosen: Move,
         rng: &mut R,
     ) -> Option<Candidate<T, D>> {
         if self.steps == 0 {
             (self.highest, self.highest_before) = (position.ln_density, position.ln_density);
         }
-        let candidate = if dice.jumps(tuning.jumps_a_round) || !dice.takes_axis() {
-            tuning.propose(position, dice, rng)
+        let candidate = if chosen.is_jump(tuning.jumps_a_round) || !chosen.is_along_axis() {
+            tuning.propose(position, chosen, rng)
         } else {
             let axis = usize::from(self.axis);
-            let jitter = T::HALF + T::from_u32(dice.fine().into()) * T::of(1.0 / 256.0);
+            let jitter = T::HALF + T::from_u32(chosen.dither().into()) * T::of(1.0 / 256.0);
             let stride = at(&self.strides, axis) * jitter;
-            let along = |i| at(&position.state, i) + stride * tuning.shape.entry(i, axis);
-            Candidate::local(array::from_fn(along))
+            let along = |i| at(&position.state, i) + stride * tuning.whitening.entry(i, axis);
+            Candidate::symmetric(array::from_fn(along))
         };
         let usable = in_range(&candidate.point);
-        self.window.strayed |= !usable;
+        self.window.overflowed |= !usable;
         usable.then_some(candidate)
     }
 
-    /// Learns from the move that `dice` chose, and says whether warm-up goes on.
+    /// Learns from the `chosen` move, and says whether warm-up goes on.
     #[inline(never)]
     pub(super) fn learn(
         &mut self,
         tuning: &mut Tuning<T, D>,
         position: &mut Position<T, [T; D]>,
-        dice: Dice,
+        chosen: Move,
         accepted: bool,
     ) -> Phase {
-        self.learn_from_move(tuning, dice, accepted);
-        self.record(tuning.shape.whiten(&position.state));
+        self.learn_from_move(tuning, chosen, accepted);
+        self.record(tuning.whitening.whiten(&position.state));
         self.highest = self.highest.greater(position.ln_density);
         self.steps = self.steps.saturating_add(1);
 
@@ -125,7 +125,7 @@ where
         let settled = self.refit(tuning, &position.hand_over().state);
         if !settled && steps_left > 0 {
             Phase::WarmUp
-        } else if !tuning.shape.is_resolved() {
+        } else if !tuning.whitening.is_resolved() {
             Phase::BelowResolution
         } else if settled || self.close_windows >= 2 {
             Phase::Sampling
@@ -134,10 +134,10 @@ where
         }
     }
 
-    fn learn_from_move(&mut self, tuning: &mut Tuning<T, D>, dice: Dice, accepted: bool) {
+    fn learn_from_move(&mut self, tuning: &mut Tuning<T, D>, chosen: Move, accepted: bool) {
         let count = |counter: &mut u32, add: bool| *counter = counter.saturating_add(add.into());
         let window = &mut self.window;
-        if dice.jumps(tuning.jumps_a_round) {
+        if chosen.is_jump(tuning.jumps_a_round) {
             count(&mut window.jumps, true);
             count(&mut window.jumps_accepted, accepted);
             // Even a few jumps teach more than the local moves that they replace.
@@ -145,9 +145,9 @@ where
             return;
         }
         count(&mut window.local_accepted, accepted);
-        if dice.takes_axis() {
+        if chosen.is_along_axis() {
             self.adapt_stride(accepted);
-        } else if !dice.leaps() {
+        } else if !chosen.is_wide_jump() {
             count(&mut window.walks, true);
             let error = T::from_u32(accepted.into()) - T::of(WALK_ACCEPTANCE);
             let gain = T::of(4.0) / (T::from_u32(window.walks) + T::of(20.0));
@@ -193,19 +193,20 @@ where
         let widths = self.strides.map(|stride| stride.abs() / T::of(STRIDE));
         let moments = (self.window.mean, self.window.factor(&widths, climbing));
         let change = window::change(&moments);
-        let near = !climbing && !self.window.strayed && change < T::of(CLOSE);
-        let normal = near.then(|| self.window.survey.fit()).flatten();
+        let near = !climbing && !self.window.overflowed && change < T::of(CLOSE);
+        let normal = near.then(|| self.window.quadratic_fit.fit()).flatten();
         let normal = normal.filter(|fit| window::change(fit) < T::of(2.0 * SETTLED));
-        let precise = normal.map_or(self.window.is_enough(), |_| self.window.survey.is_final());
+        let precise =
+            normal.map_or(self.window.is_enough(), |_| self.window.quadratic_fit.is_final());
         let (mean, factor) = normal.unwrap_or(moments);
-        let mean = tuning.shape.point(&mean);
-        tuning.shape.centre = if climbing || !in_range(&mean) { *state } else { mean };
+        let mean = tuning.whitening.point(&mean);
+        tuning.whitening.centre = if climbing || !in_range(&mean) { *state } else { mean };
 
-        let close = tuning.shape.refine(&factor) && near;
+        let close = tuning.whitening.refine(&factor) && near;
         let settled = precise && change < T::of(SETTLED);
         if close {
             self.close_windows = self.close_windows.saturating_add(1);
-        } else if climbing || self.window.strayed {
+        } else if climbing || self.window.overflowed {
             self.close_windows = 0;
         }
         // Only moments need more draws to get better.
@@ -222,5 +223,34 @@ where
         self.strides = [T::of(STRIDE); D];
         self.highest_before = self.highest;
         done
+    }
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn a_stride_grows_while_accepted_and_turns_back_when_rejected() {
+        let mut warm_up = WarmUp::<f64, 1>::new(100);
+        warm_up.strides = [1.0];
+        for _ in 0..5 {
+            warm_up.adapt_stride(true);
+        }
+        // Three small steps, and then doubling once the streak is long.
+        assert_eq!(warm_up.strides, [1.125 * 1.125 * 1.125 * 4.0]);
+        warm_up.adapt_stride(false);
+        assert_eq!(warm_up.strides, [-1.125 * 1.125 * 4.0]);
+    }
+
+    #[test]
+    fn a_far_draw_is_pulled_in_only_once_the_fit_is_close() {
+        let recorded = |close_windows| {
+            let mut warm_up = WarmUp::<f64, 1> { close_windows, ..WarmUp::new(100) };
+            warm_up.record([1024.0]);
+            warm_up.window.mean
+        };
+        assert_eq!([recorded(0), recorded(1)], [[1024.0], [Real::sqrt(20.0)]]);
     }
 }

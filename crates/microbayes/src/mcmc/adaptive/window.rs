@@ -1,8 +1,8 @@
-//! One stretch of warm-up, and the shape that its draws suggest.
+//! One adaptation window of warm-up, and the mean and covariance of its draws.
 
 use microbayes_math::packed::{self, Array, Size, Supported, Triangle};
 
-use super::survey::Survey;
+use super::quadratic_fit::QuadraticFit;
 use crate::Real;
 use crate::entries::{add_multiple, at};
 use crate::triangle::{diagonal_matrix, entry, triangle};
@@ -19,14 +19,14 @@ where
 {
     pub(super) mean: [T; D],
     pub(super) scatter: Triangle<T, D>,
-    pub(super) survey: Survey<T, D>,
+    pub(super) quadratic_fit: QuadraticFit<T, D>,
     pub(super) steps: u32,
     pub(super) jumps: u32,
     pub(super) jumps_accepted: u32,
     pub(super) walks: u32,
     pub(super) local_accepted: u32,
-    /// Whether a move headed for the end of the floats.
-    pub(super) strayed: bool,
+    /// Whether a candidate came near to overflowing, as under an improper density.
+    pub(super) overflowed: bool,
 }
 
 impl<T: Real, const D: usize> Window<T, D>
@@ -39,13 +39,13 @@ where
     pub(super) const EMPTY: Self = Self {
         mean: [T::ZERO; D],
         scatter: Array::ZEROS,
-        survey: Survey::EMPTY,
+        quadratic_fit: QuadraticFit::EMPTY,
         steps: 0,
         jumps: 0,
         jumps_accepted: 0,
         walks: 0,
         local_accepted: 0,
-        strayed: false,
+        overflowed: false,
     };
 
     /// Welford's update.
@@ -61,20 +61,20 @@ where
         }
     }
 
-    /// Roughly how many independent draws the window is worth.
-    fn worth(&self) -> T {
+    /// A rough effective sample size, from the counts of accepted moves.
+    fn effective_draws(&self) -> T {
         let local = T::from_u32(self.local_accepted) / T::from_u32(D as u32);
         T::of(0.75) * self.jump_rate() * T::from_u32(self.jumps_accepted) + T::HALF * local
     }
 
     /// Whether the window is worth enough draws to be the last.
     pub(super) fn is_enough(&self) -> bool {
-        self.worth() >= T::from_u32(Self::ENOUGH)
+        self.effective_draws() >= T::from_u32(Self::ENOUGH)
     }
 
     /// Whether most jumps succeed, and so many have that more would add little.
     pub(super) fn is_ample(&self) -> bool {
-        self.worth() >= T::from_u32(2 * Self::ENOUGH) && self.jump_rate() > T::HALF
+        self.effective_draws() >= T::from_u32(2 * Self::ENOUGH) && self.jump_rate() > T::HALF
     }
 
     /// The acceptance rate of jumps.
@@ -92,7 +92,7 @@ where
             entry(self.scatter.as_ref(), row, column) / at(widths, row) / at(widths, column) / steps
         };
         let stand_ins = T::ONE + T::HALF * T::from_u32(D as u32);
-        let trust = self.worth() / (self.worth() + stand_ins);
+        let trust = self.effective_draws() / (self.effective_draws() + stand_ins);
         let stretch = (0..D).fold(T::ZERO, |most, axis| most.greater(relative(axis, axis)));
         let most = T::of(MOST_STRETCH_WHILE_CLIMBING);
         let weight = if climbing && stretch > most { trust * most / stretch } else { trust };
@@ -120,4 +120,32 @@ where
         }
     }
     change / T::from_u32(D as u32)
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    #[test]
+    fn it_keeps_the_mean_and_the_scatter() {
+        let mut window = Window::<f64, 2>::EMPTY;
+        for z in [[1.0, 2.0], [3.0, 0.0], [2.0, 1.0], [6.0, 9.0]] {
+            window.observe(z);
+        }
+        assert_eq!((window.mean, window.scatter), ([3.0, 3.0], [14.0, 22.0, 50.0]));
+    }
+
+    #[test]
+    fn with_no_move_accepted_the_factor_is_the_widths() {
+        let mut window = Window::<f64, 2>::EMPTY;
+        window.observe([1.0, 1.0]);
+        assert_eq!(window.factor(&[2.0, 0.5], false), [2.0, 0.0, 0.5]);
+    }
+
+    #[test]
+    fn halving_a_scale_is_as_large_a_change_as_doubling_it() {
+        let of = |scale| change::<f64, 1>(&([0.0], [scale]));
+        assert_eq!([of(1.0), of(2.0), of(0.5)], [0.0, 1.125, 1.125]);
+    }
 }

@@ -41,7 +41,7 @@ pub trait Stored {
 }
 
 /// What the kernel has cached about the position. It works that out again if it finds zero.
-const MEMO: Working = Working::new(1, 0, 1);
+const PROPOSAL_CACHE: Working = Working::new(1, 0, 1);
 
 impl Stored for Phase {
     const MAX_BYTES: usize = 1;
@@ -93,8 +93,8 @@ impl<T: Real, S: Stored + Clone, K: Stored> Snapshot for Chain<T, S, K> {
         let Self { position, phase, health, kernel } = self;
         position.state.write(out);
         out.float(position.ln_density);
-        out.working(MEMO);
-        position.memo.write(out);
+        out.working(PROPOSAL_CACHE);
+        position.cached_neg_ln_q.write(out);
         phase.write(out);
         [health.accepted, health.rejected].write(out);
         [health.exhausted, health.failed, health.invalid].write(out);
@@ -106,12 +106,12 @@ impl<T: Real, S: Stored + Clone, K: Stored> Snapshot for Chain<T, S, K> {
     }
 
     fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
-        let Position { state, ln_density, memo } = &mut self.position;
+        let Position { state, ln_density, cached_neg_ln_q } = &mut self.position;
         state.read(input)?;
         input.store_finite(core::slice::from_mut(ln_density), "the log density")?;
-        input.store(memo, 0);
-        if input.working::<T>(MEMO)? {
-            memo.read(input)?;
+        input.store(cached_neg_ln_q, 0);
+        if input.working::<T>(PROPOSAL_CACHE)? {
+            cached_neg_ln_q.read(input)?;
         }
         self.phase.read(input)?;
         let Health { accepted, rejected, exhausted, failed, invalid, last_invalid } =

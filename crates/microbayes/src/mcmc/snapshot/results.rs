@@ -16,7 +16,7 @@ impl<T: Real> Series<T> {
     fn write(&self, out: &mut impl Writer) {
         out.floats(&[self.origin, self.last]);
         self.changes.write(out);
-        out.floats(&self.marks);
+        out.floats(&self.checkpoints);
         for level in &self.levels {
             out.floats(&[level.filling, level.mean, level.squares]);
         }
@@ -26,7 +26,7 @@ impl<T: Real> Series<T> {
         let (origin, last, changes) =
             (input.finite(WHAT)?, input.finite(WHAT)?, input.narrow(WHAT)?);
         let mut series = Self { origin, last, changes, ..Self::EMPTY };
-        input.fill_finite(&mut series.marks, WHAT)?;
+        input.fill_finite(&mut series.checkpoints, WHAT)?;
         for level in &mut series.levels {
             let (filling, mean) = (input.finite(WHAT)?, input.finite(WHAT)?);
             *level = Level { filling, mean, squares: input.non_negative(WHAT)? };

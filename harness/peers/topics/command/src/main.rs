@@ -1,6 +1,6 @@
 //! The command from CSV to answer, beside what a user would otherwise run.
 //!
-//! It reads on several cores, so both sides are timed by the clock, and get the same threads. Run
+//! It may use several cores, so both sides are timed by the clock, and get the same threads. Run
 //! it on a quiet machine. Our start-up is counted, and Python's is not.
 
 mod diagnose;

@@ -18,14 +18,14 @@ use peers_frame::{Run, Unit, workload};
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sklearn_peer.py");
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct ProblemSize {
     rows: usize,
     columns: usize,
     components: usize,
     covariance: Covariance,
 }
 
-impl Shape {
+impl ProblemSize {
     /// What scikit-learn and mclust call the covariances' shape.
     fn names(self) -> [&'static str; 2] {
         match self.covariance {
@@ -39,7 +39,7 @@ impl Shape {
 }
 
 fn main() -> Result<()> {
-    let shape = |rows, columns, components| Shape {
+    let shape = |rows, columns, components| ProblemSize {
         rows,
         columns,
         components,
@@ -55,9 +55,9 @@ fn main() -> Result<()> {
         ("3x5", shape(500_000, 3, 5)),
         ("13x7", shape(100_000, 13, 7)),
         ("47x3", shape(50_000, 47, 3)),
-        ("diagonal", Shape { covariance: Covariance::Diagonal, ..shape(100_000, 24, 5) }),
-        ("tied", Shape { covariance: Covariance::Tied, ..shape(100_000, 13, 7) }),
-        ("spherical", Shape { covariance: Covariance::Spherical, ..shape(200_000, 7, 11) }),
+        ("diagonal", ProblemSize { covariance: Covariance::Diagonal, ..shape(100_000, 24, 5) }),
+        ("tied", ProblemSize { covariance: Covariance::Tied, ..shape(100_000, 13, 7) }),
+        ("spherical", ProblemSize { covariance: Covariance::Spherical, ..shape(200_000, 7, 11) }),
     ];
     for (name, shape) in named.into_iter().chain(between) {
         workload(&format!("em/{name}"), Unit::Milliseconds, |run| gaussian(run, shape))?;
@@ -71,7 +71,7 @@ fn main() -> Result<()> {
     workload("evidence", Unit::Milliseconds, evidence)
 }
 
-fn gaussian(run: &Run, shape: Shape) -> Result<()> {
+fn gaussian(run: &Run, shape: ProblemSize) -> Result<()> {
     let values = simulate(shape);
     let data = Data::new(&values, shape.columns)?;
     time_ours(run, &GaussianMixture::new(&data, shape.components, shape.covariance)?)?;
@@ -102,7 +102,7 @@ fn gaussian(run: &Run, shape: Shape) -> Result<()> {
     Ok(())
 }
 
-fn variational(run: &Run, shape: Shape) -> Result<()> {
+fn variational(run: &Run, shape: ProblemSize) -> Result<()> {
     let values = simulate(shape);
     let data = Data::new(&values, shape.columns)?;
     time_ours(run, &VariationalMixture::new(&data, shape.components)?)?;
@@ -124,17 +124,22 @@ fn time_ours<M: LatentModel<Parameters: Clone>>(run: &Run, model: &M) -> Result<
 }
 
 /// The file of the rows, and the numbers of columns and components.
-fn share(run: &Run, shape: Shape, values: &[f64]) -> Result<[String; 3]> {
+fn share(run: &Run, shape: ProblemSize, values: &[f64]) -> Result<[String; 3]> {
     Ok([run.share(values)?, shape.columns.to_string(), shape.components.to_string()])
 }
 
-fn time_sklearn(run: &Run, model: &str, shape: Shape, [file, columns, components]: &[String; 3]) {
+fn time_sklearn(
+    run: &Run,
+    model: &str,
+    shape: ProblemSize,
+    [file, columns, components]: &[String; 3],
+) {
     let arguments = [model, file, columns, components, shape.names()[0]];
     run.try_peer("scikit-learn", || run.python(SCRIPT, &arguments)?.number("seconds"));
 }
 
 /// Overlapping clusters, in random order.
-fn simulate(shape: Shape) -> Vec<f64> {
+fn simulate(shape: ProblemSize) -> Vec<f64> {
     let mut rng = Pcg32::new(1, 1);
     let mut draw = || normal::<f64, _>(&mut rng);
     let centres: Vec<f64> = (0..shape.components * shape.columns).map(|_| 2.0 * draw()).collect();

@@ -39,7 +39,7 @@ fn stream<R>(mut reading: impl FnMut(&mut Pcg32) -> R) -> Vec<R> {
 /// The model starts anew after every `length` readings.
 fn normal(run: &Run, length: usize) -> Result<()> {
     let readings = stream(|rng| 20.0 + 0.5 * variate::normal::<f64, _>(rng));
-    let race = Race::ours(run, NormalPrior::about(19.0, 1.0, 2.0), &readings, length)?;
+    let race = Comparison::ours(run, NormalPrior::about(19.0, 1.0, 2.0), &readings, length)?;
     race.peer::<_, Gaussian>("rv NormalGamma", NormalGamma::new(19.0, 2.0, 2.0, 2.0)?, &readings)?;
     race.peer::<_, Gaussian>(
         "rv NormalInvGamma",
@@ -55,7 +55,7 @@ fn normal(run: &Run, length: usize) -> Result<()> {
 
 fn poisson(run: &Run, rate: f64) -> Result<()> {
     let readings = stream(|rng| variate::poisson(rng, rate) as u32);
-    Race::ours(run, PoissonPrior::new(rate, 1.0), &readings, READINGS)?.peer::<_, Poisson>(
+    Comparison::ours(run, PoissonPrior::new(rate, 1.0), &readings, READINGS)?.peer::<_, Poisson>(
         "rv",
         Gamma::new(rate, 1.0)?,
         &readings,
@@ -74,17 +74,17 @@ where
     let theirs =
         NormalInvWishart::new(DVector::zeros(D), 3.0, D + 2, DMatrix::identity(D, D) * 3.0)?;
     let vectors: Vec<_> = readings.iter().map(|x| DVector::from_column_slice(x)).collect();
-    Race::ours(run, MultivariatePrior::about([0.0; D], identity, 3.0), &readings, READINGS)?
+    Comparison::ours(run, MultivariatePrior::about([0.0; D], identity, 3.0), &readings, READINGS)?
         .peer::<_, MvGaussian>("rv", theirs, &vectors)
 }
 
-struct Race<'a> {
+struct Comparison<'a> {
     run: &'a Run<'a>,
     length: usize,
     total: f64,
 }
 
-impl<'a> Race<'a> {
+impl<'a> Comparison<'a> {
     fn ours<R: Copy, F: Family<Real = f64> + Likelihood<R>>(
         run: &'a Run<'a>,
         prior: F,

@@ -24,33 +24,33 @@ enum Kind {
 }
 
 #[derive(Clone, Copy)]
-struct Shape {
+struct ProblemSize {
     chains: usize,
     draws: usize,
     parameters: usize,
 }
 
 fn main() -> Result<()> {
-    let wide = Shape { chains: 4, draws: 1000, parameters: 1000 };
-    let long = Shape { chains: 4, draws: 250_000, parameters: 10 };
-    let odd = Shape { chains: 3, draws: 17_321, parameters: 77 };
+    let wide = ProblemSize { chains: 4, draws: 1000, parameters: 1000 };
+    let long = ProblemSize { chains: 4, draws: 250_000, parameters: 10 };
+    let odd = ProblemSize { chains: 3, draws: 17_321, parameters: 77 };
     for (name, shape, kind) in [
         ("summary/wide", wide, Kind::Plain),
         ("summary/long", long, Kind::Plain),
         ("summary/sticky", long, Kind::Sticky),
         ("summary/repeated", long, Kind::Repeated),
         ("summary/binary", long, Kind::Binary),
-        ("summary/unmixed", Shape { parameters: 3, ..long }, Kind::Unmixed),
+        ("summary/unmixed", ProblemSize { parameters: 3, ..long }, Kind::Unmixed),
         ("summary/odd", odd, Kind::Plain),
-        ("summary/short", Shape { chains: 4, draws: 50, parameters: 3000 }, Kind::Plain),
-        ("summary/single", Shape { parameters: 1, ..long }, Kind::Plain),
+        ("summary/short", ProblemSize { chains: 4, draws: 50, parameters: 3000 }, Kind::Plain),
+        ("summary/single", ProblemSize { parameters: 1, ..long }, Kind::Plain),
     ] {
         workload(name, Unit::Seconds, |run| compare(run, shape, kind))?;
     }
     Ok(())
 }
 
-fn compare(run: &Run, shape: Shape, kind: Kind) -> Result<()> {
+fn compare(run: &Run, shape: ProblemSize, kind: Kind) -> Result<()> {
     let draws = simulate(shape, kind);
     let chains: Vec<&[f64]> = draws.chunks(shape.draws).collect();
     let summarise = || Summary::new(chains.chunks(shape.chains).map(|chains| ("x", chains)));
@@ -84,7 +84,7 @@ fn compare(run: &Run, shape: Shape, kind: Kind) -> Result<()> {
 }
 
 /// Draws by parameter, then chain, then step.
-fn simulate(shape: Shape, kind: Kind) -> Vec<f64> {
+fn simulate(shape: ProblemSize, kind: Kind) -> Vec<f64> {
     let mut rng = Pcg32::new(1, 1);
     let mut draws = Vec::new();
     for parameter in 0..shape.parameters {

@@ -1,4 +1,4 @@
-//! A component as the E step sees it.
+//! A component's weighted Gaussian density, in the form that the E step evaluates.
 
 use microbayes::mixture::whiten;
 use microbayes_math::packed;
@@ -8,8 +8,10 @@ use super::pass::scatter_rounding;
 use crate::{Error, Result};
 
 /// ln ρ(x) = `ln_peak` - ½ |W (x - `mean`)|², over standardised columns.
+///
+/// W, the whitening matrix, is the inverse of the Cholesky factor of the covariance Σ.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Bell {
+pub(super) struct ComponentDensity {
     pub(super) ln_peak: f64,
     pub(super) mean: DVector<f64>,
     /// W, as a packed lower triangle.
@@ -21,7 +23,7 @@ pub(super) fn lower_triangle(matrix: &DMatrix<f64>) -> Vec<f64> {
     (0..matrix.nrows()).flat_map(|i| (0..=i).map(move |j| matrix[(i, j)])).collect()
 }
 
-impl Bell {
+impl ComponentDensity {
     /// ρ(x) = `weight` N(x | `mean`, `covariance`).
     pub(super) fn new(weight: f64, mean: DVector<f64>, covariance: &DMatrix<f64>) -> Result<Self> {
         let mut whitening = lower_triangle(covariance);
@@ -34,8 +36,8 @@ impl Bell {
         -2.0 * packed::ln_determinant(&self.whitening, self.mean.len())
     }
 
-    /// vᵀ Σ⁻¹ v.
-    pub(super) fn squared_length(&self, vector: &DVector<f64>) -> f64 {
+    /// vᵀ Σ⁻¹ v, the squared Mahalanobis length.
+    pub(super) fn squared_mahalanobis(&self, vector: &DVector<f64>) -> f64 {
         let mut whitened = vector.clone();
         packed::multiply(&self.whitening, whitened.as_mut_slice());
         whitened.norm_squared()
@@ -63,7 +65,7 @@ impl Bell {
     }
 
     /// How far rounding can move one row's ln ρ. It grows as the columns come near to being
-    /// dependent, and as the bell grows narrow against its distance from the origin.
+    /// dependent, and as the component grows narrow against its distance from the origin.
     pub(super) fn rounding(&self, covariance: &DMatrix<f64>) -> f64 {
         let precisions = self.precisions();
         let inflation = precisions.dot(&covariance.diagonal());

@@ -1,4 +1,5 @@
-//! On a long log, most of a restart's climb is made on a sample of the rows.
+//! Warm starts for a long log, from a lightweight coreset (Bachem, Lucic and Krause 2018): a small
+//! weighted sample of the rows, on which each restart takes most of its iterations.
 //!
 //! That only moves the start. Every fit is finished, and judged, on all the rows.
 
@@ -14,22 +15,23 @@ const FEWEST_ROWS: usize = 8192;
 /// Each component gets this many times the rows that its covariance needs.
 const ROWS_TO_SPARE: usize = 30;
 
-/// Weighted rows that stand for all of `data`, unless it has too few to gain by that.
+/// A coreset of `data`, or `None` if it has too few rows for one to save time.
 ///
 /// Half are drawn evenly and half by their squared distance from the centre, so a rare state far
 /// from the others is not lost.
-pub(super) fn sample(data: &Data, components: usize, rng: &mut Pcg32) -> Option<Data> {
+pub(super) fn coreset(data: &Data, components: usize, rng: &mut Pcg32) -> Option<Data> {
     let size = data.columns();
     let wanted = (ROWS_TO_SPARE * components * (size + 1)).max(FEWEST_ROWS);
     if data.rows() < 4 * wanted {
         return None;
     }
-    let unreached = vec![f64::INFINITY; data.rows().next_multiple_of(data.rows_in_strip())];
+    let unreached = vec![f64::INFINITY; data.rows().next_multiple_of(data.batch_rows())];
     let costs = costs_with(data, &DVector::repeat(size, 1.0), &DVector::zeros(size), &unreached);
     // Standardised, the squared distances average `size`.
     let share = 0.5 * wanted as f64 / data.total_weight();
     let mut chosen = Vec::new();
-    // With the rows' chances laid end to end, one point is drawn in each stretch of length 1.
+    // Stratified sampling: the rows' probabilities are laid end to end, and one point is drawn in
+    // each interval of length 1.
     let (mut reached, mut point) = (0.0, variate::uniform::<f64, _>(rng));
     for (index, (weight, cost)) in data.weights().zip(costs).enumerate() {
         let chance = share * (weight + cost / size as f64);
@@ -46,8 +48,8 @@ pub(super) fn sample(data: &Data, components: usize, rng: &mut Pcg32) -> Option<
     Some(data.subset(&chosen))
 }
 
-/// Where the `model` of a sample climbs to from `start`. `None` if the sample cannot bear it.
-pub(super) fn rehearse<M: LatentModel>(
+/// Runs EM on the `model` of a coreset. `None` if that has too few rows to keep every component.
+pub(super) fn warm_start<M: LatentModel>(
     model: &M,
     start: Result<M::Parameters>,
 ) -> Result<Option<M::Parameters>> {

@@ -1,4 +1,5 @@
-//! `harness/c/example.c` in Rust on the host, and the models that both take from the command.
+//! The reference for `harness/c/example.c`: the same program in Rust, on the host. Both take their
+//! models from the command.
 
 use std::fmt::Write;
 use std::fs;

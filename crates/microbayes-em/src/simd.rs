@@ -1,7 +1,7 @@
-//! Arithmetic on a strip of rows at once, in the widest vectors that the processor has.
+//! SIMD arithmetic on a batch of rows at once, in the widest vectors that the processor has.
 //!
-//! A strip is eight vectors, which are enough independent chains to keep the multipliers busy.
-//! Every instruction then runs across rows, so no number of columns or components is a bad one.
+//! Each lane holds a different row, so every lane is used whatever the number of columns or
+//! components. A batch is eight vectors, whose independent operations hide each other's latency.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use std::ops::{Add, Div, Mul, Sub};
@@ -18,11 +18,11 @@ const MANTISSA_BITS: u32 = 52;
 /// Adding 2⁵² leaves a small whole number in the low bits of a float.
 const TWO_TO_52: f64 = (1_u64 << MANTISSA_BITS) as f64;
 
-/// A strip in memory.
-pub(crate) type Stored<S> = [<S as Simd>::f64s; VECTORS];
+/// A batch in memory.
+pub(crate) type Vectors<S> = [<S as Simd>::f64s; VECTORS];
 
-/// The number of rows in a strip on this processor.
-pub(crate) fn rows_in_strip() -> usize {
+/// The number of rows in a batch on this processor.
+pub(crate) fn batch_rows() -> usize {
     struct Lanes;
     impl WithSimd for Lanes {
         type Output = usize;
@@ -38,34 +38,35 @@ pub(crate) fn aligned_zeros(len: usize) -> AVec<f64> {
     AVec::from_iter(0, std::iter::repeat_n(0.0, len))
 }
 
-/// Room for `count` strips.
-pub(crate) fn room<S: Simd>(count: usize) -> AVec<f64> {
+/// Scratch space for `count` batches.
+pub(crate) fn scratch<S: Simd>(count: usize) -> AVec<f64> {
     aligned_zeros(count * VECTORS * S::F64_LANES)
 }
 
 #[inline(always)]
-pub(crate) fn strips<S: Simd>(values: &[f64]) -> &[Stored<S>] {
+pub(crate) fn batches<S: Simd>(values: &[f64]) -> &[Vectors<S>] {
     S::as_simd_f64s(values).0.as_chunks().0
 }
 
 #[inline(always)]
-pub(crate) fn strips_mut<S: Simd>(values: &mut [f64]) -> &mut [Stored<S>] {
+pub(crate) fn batches_mut<S: Simd>(values: &mut [f64]) -> &mut [Vectors<S>] {
     S::as_mut_simd_f64s(values).0.as_chunks_mut().0
 }
 
-/// One value for each row of a strip, in registers.
+/// One value for each row of a batch, in registers.
 #[derive(Clone, Copy)]
-pub(crate) struct Strip<S: Simd> {
+pub(crate) struct Batch<S: Simd> {
     simd: S,
-    pub(crate) stored: Stored<S>,
+    pub(crate) vectors: Vectors<S>,
 }
 
-/// The strip whose vector `$i` is `$value`. A closure would lose the caller's instruction set.
+/// The batch whose vector `$i` is `$value`. A closure would be compiled without the caller's
+/// target features.
 macro_rules! each_vector {
-    ($strip:ident, |$simd:ident, $i:ident| $value:expr) => {{
-        let (mut result, $simd) = ($strip, $strip.simd);
+    ($batch:ident, |$simd:ident, $i:ident| $value:expr) => {{
+        let (mut result, $simd) = ($batch, $batch.simd);
         for $i in 0..VECTORS {
-            result.stored[$i] = $value;
+            result.vectors[$i] = $value;
         }
         result
     }};
@@ -73,12 +74,12 @@ macro_rules! each_vector {
 
 macro_rules! operators {
     ($($operator:ident $method:ident $instruction:ident,)+) => {$(
-        impl<S: Simd> $operator for Strip<S> {
+        impl<S: Simd> $operator for Batch<S> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                each_vector!(self, |simd, i| simd.$instruction(self.stored[i], other.stored[i]))
+                each_vector!(self, |simd, i| simd.$instruction(self.vectors[i], other.vectors[i]))
             }
         }
     )+};
@@ -91,34 +92,34 @@ operators! {
     Div div div_f64s,
 }
 
-impl<S: Simd> Strip<S> {
+impl<S: Simd> Batch<S> {
     #[inline(always)]
-    pub(crate) fn load(simd: S, stored: &Stored<S>) -> Self {
-        Self { simd, stored: *stored }
+    pub(crate) fn load(simd: S, vectors: &Vectors<S>) -> Self {
+        Self { simd, vectors: *vectors }
     }
 
     #[inline(always)]
     pub(crate) fn splat(simd: S, value: f64) -> Self {
-        Self { simd, stored: [simd.splat_f64s(value); VECTORS] }
+        Self { simd, vectors: [simd.splat_f64s(value); VECTORS] }
     }
 
     /// `self * factor + addend`.
     #[inline(always)]
     pub(crate) fn mul_add(self, factor: Self, addend: Self) -> Self {
         each_vector!(self, |simd, i| {
-            simd.mul_add_e_f64s(self.stored[i], factor.stored[i], addend.stored[i])
+            simd.mul_add_e_f64s(self.vectors[i], factor.vectors[i], addend.vectors[i])
         })
     }
 
     #[inline(always)]
     pub(crate) fn max(self, other: Self) -> Self {
-        each_vector!(self, |simd, i| simd.max_f64s(self.stored[i], other.stored[i]))
+        each_vector!(self, |simd, i| simd.max_f64s(self.vectors[i], other.vectors[i]))
     }
 
     /// Adds every row into one vector of running sums.
     #[inline(always)]
     pub(crate) fn add_to(self, sums: &mut S::f64s) {
-        for vector in self.stored {
+        for vector in self.vectors {
             *sums = self.simd.add_f64s(*sums, vector);
         }
     }
@@ -127,7 +128,7 @@ impl<S: Simd> Strip<S> {
     #[inline(always)]
     pub(crate) fn add_products_to(self, other: Self, sums: &mut S::f64s) {
         for i in 0..VECTORS {
-            *sums = self.simd.mul_add_e_f64s(self.stored[i], other.stored[i], *sums);
+            *sums = self.simd.mul_add_e_f64s(self.vectors[i], other.vectors[i], *sums);
         }
     }
 
@@ -184,7 +185,7 @@ impl<S: Simd> Strip<S> {
     /// pulp has no 64-bit shifts, but the compiler turns this loop into them.
     #[inline(always)]
     fn map_bits(mut self, change: impl Fn(u64) -> u64) -> Self {
-        for bits in cast_slice_mut::<_, u64>(&mut self.stored) {
+        for bits in cast_slice_mut::<_, u64>(&mut self.vectors) {
             *bits = change(*bits);
         }
         self
@@ -211,15 +212,15 @@ mod tests {
             let shares = (0..4096).map(|step| f64::from(step) / 4096.0);
             let exponents: Vec<f64> = shares.clone().map(|share| -200.0 * share * share).collect();
             let sums: Vec<f64> = shares.map(|share| 1.0 + 63.0 * share * share).collect();
-            let apply = |inputs: &[f64], function: fn(Strip<S>) -> Strip<S>| {
+            let apply = |inputs: &[f64], function: fn(Batch<S>) -> Batch<S>| {
                 let mut outputs = inputs.to_vec();
-                for stored in strips_mut::<S>(&mut outputs) {
-                    *stored = function(Strip::load(simd, stored)).stored;
+                for vectors in batches_mut::<S>(&mut outputs) {
+                    *vectors = function(Batch::load(simd, vectors)).vectors;
                 }
                 inputs.iter().copied().zip(outputs).collect::<Vec<_>>().into_iter()
             };
-            let exp = apply(&exponents, Strip::exp).map(|(x, y)| (y / x.exp() - 1.0).abs());
-            let ln = apply(&sums, Strip::ln).map(|(x, y)| (y - x.ln()).abs());
+            let exp = apply(&exponents, Batch::exp).map(|(x, y)| (y / x.exp() - 1.0).abs());
+            let ln = apply(&sums, Batch::ln).map(|(x, y)| (y - x.ln()).abs());
             (exp.max_by(f64::total_cmp).unwrap(), ln.max_by(f64::total_cmp).unwrap())
         }
     }

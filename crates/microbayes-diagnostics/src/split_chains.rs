@@ -1,16 +1,16 @@
-//! Chains split in two, so that a drifting chain disagrees with itself.
+//! Split chains: each is cut in two, so that R-hat and the ESS also detect drift within a chain.
 
 /// Where a draw is: its half-chain in the high bits, and its position there in the low ones.
-pub(crate) type Place = u32;
+pub(crate) type DrawIndex = u32;
 
 /// The first and second half of every chain. The middle draw of an odd chain is in neither.
 #[derive(Clone, Debug)]
-pub(crate) struct Halves<'a> {
+pub(crate) struct SplitChains<'a> {
     halves: Vec<&'a [f64]>,
     position_bits: u32,
 }
 
-impl<'a> Halves<'a> {
+impl<'a> SplitChains<'a> {
     /// Takes one or more chains of one length.
     pub(crate) fn of(chains: &[&'a [f64]]) -> Self {
         let length = chains[0].len() / 2;
@@ -39,28 +39,28 @@ impl<'a> Halves<'a> {
         self.count() * self.length()
     }
 
-    /// The number of bits that a [`Place`] can occupy.
-    pub(crate) fn place_bits(&self) -> u32 {
+    /// The number of bits that a [`DrawIndex`] can occupy.
+    pub(crate) fn index_bits(&self) -> u32 {
         self.position_bits + self.count().next_power_of_two().ilog2()
     }
 
     #[inline(always)]
-    pub(crate) fn place(&self, half: usize, position: usize) -> Place {
-        (half << self.position_bits | position) as Place
+    pub(crate) fn draw_index(&self, half: usize, position: usize) -> DrawIndex {
+        (half << self.position_bits | position) as DrawIndex
     }
 
     #[inline(always)]
-    pub(crate) fn half(&self, place: Place) -> usize {
-        place as usize >> self.position_bits
+    pub(crate) fn half(&self, draw_index: DrawIndex) -> usize {
+        draw_index as usize >> self.position_bits
     }
 
     #[inline(always)]
-    pub(crate) fn position(&self, place: Place) -> usize {
-        place as usize & ((1 << self.position_bits) - 1)
+    pub(crate) fn position(&self, draw_index: DrawIndex) -> usize {
+        draw_index as usize & ((1 << self.position_bits) - 1)
     }
 
     #[inline(always)]
-    pub(crate) fn draw(&self, place: Place) -> f64 {
-        self.halves[self.half(place)][self.position(place)]
+    pub(crate) fn draw(&self, draw_index: DrawIndex) -> f64 {
+        self.halves[self.half(draw_index)][self.position(draw_index)]
     }
 }

@@ -1,4 +1,5 @@
-//! The centre, scales and correlations of a posterior, as a change of coordinates.
+//! Whitening: the affine change of coordinates that gives a posterior zero mean and unit
+//! covariance.
 
 use core::array;
 
@@ -13,7 +14,7 @@ use crate::triangle::{diagonal_matrix, entry, solve};
 ///
 /// The covariance itself is never formed, as `f32` cannot factor it when correlations near 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) struct Shape<T: Real, const D: usize>
+pub(crate) struct Whitening<T: Real, const D: usize>
 where
     Size<D>: Supported,
 {
@@ -21,7 +22,7 @@ where
     pub(crate) factor: Triangle<T, D>,
 }
 
-impl<T: Real, const D: usize> Shape<T, D>
+impl<T: Real, const D: usize> Whitening<T, D>
 where
     Size<D>: Supported,
 {
@@ -97,4 +98,35 @@ where
 /// Whether all values are finite, with room for the longest step that a sampler can take.
 pub(crate) fn in_range<T: Real>(values: &[T]) -> bool {
     values.iter().all(|x| x.abs() <= T::MAX * T::of(1e-12))
+}
+
+#[cfg(test)]
+mod tests {
+
+    use super::*;
+
+    /// L = [2 0; 1 3], so LLᵀ = [4 2; 2 10].
+    const SHEARED: Whitening<f64, 2> = Whitening { centre: [10.0, 20.0], factor: [2.0, 1.0, 3.0] };
+
+    #[test]
+    fn whitening_undoes_the_affine_map() {
+        assert_eq!(SHEARED.point(&[1.0, -1.0]), [12.0, 18.0]);
+        assert_eq!(SHEARED.whiten(&[12.0, 18.0]), [1.0, -1.0]);
+        assert_eq!(SHEARED.covariance(), SMatrix::from([[4.0, 2.0], [2.0, 10.0]]));
+    }
+
+    #[test]
+    fn refining_multiplies_the_factors_and_refuses_a_singular_product() {
+        let mut whitening = SHEARED;
+        assert!(!whitening.refine(&[1.0, 5.0, 0.0]));
+        assert_eq!(whitening, SHEARED);
+        assert!(whitening.refine(&[0.5, 4.0, 2.0]));
+        assert_eq!(whitening.factor, [1.0, 12.5, 6.0]);
+    }
+
+    #[test]
+    fn a_spread_below_the_spacing_of_floats_is_not_resolved() {
+        let with_sd = |sd| Whitening::<f32, 1> { centre: [1e6], factor: [sd] };
+        assert!(with_sd(1.0).is_resolved() && !with_sd(0.0625).is_resolved());
+    }
 }
