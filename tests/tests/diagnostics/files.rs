@@ -1,5 +1,6 @@
 //! Draws files as samplers and people write them.
 
+use std::cell::Cell;
 use std::io::Cursor;
 
 use microbayes_io::draws::Draws;
@@ -148,18 +149,19 @@ fn broken_files_are_refused_with_the_place_and_the_cause() {
     }
 }
 
-proptest! {
-    #![proptest_config(seeded(500))]
-
-    #[test]
-    fn any_text_gives_an_error_or_whole_chains(
-        text in "(# stan_version_major=2\n)?((chain|lp__|x|#thin=2|nan|[0-9]|-1.5|[,,;\"\n\n ]){1,3}[,\n]){0,25}",
-    ) {
+#[test]
+fn any_text_gives_an_error_or_whole_chains() {
+    let texts = "(# stan_version_major=2\n)?\
+                 ((chain|lp__|x|#thin=2|nan|[0-9]|-1.5|[,,;\"\n\n ]){1,3}[,\n]){0,25}";
+    let accepted = Cell::new(0);
+    proptest!(seeded(500), |(text in texts)| {
         if let Ok(draws) = try_read(&[&text]) {
+            accepted.set(accepted.get() + 1);
             let lengths = |index: usize| draws.parameters[index].chains.iter().map(Vec::len).collect::<Vec<_>>();
             prop_assert_eq!(lengths(0).len(), draws.transitions.len());
             prop_assert!(!lengths(0).contains(&0));
             prop_assert!((0..draws.parameters.len()).all(|index| lengths(index) == lengths(0)));
         }
-    }
+    });
+    assert!(accepted.get() >= 25, "only {} texts had draws to check", accepted.get());
 }
