@@ -7,6 +7,7 @@ pub mod math;
 pub mod packed;
 mod real;
 pub mod special;
+pub mod ud;
 pub mod variate;
 
 pub use compensated::Compensated;

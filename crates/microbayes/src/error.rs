@@ -57,6 +57,11 @@ pub enum Error {
     PriorsDiffer,
     /// A gate refused the reading as too far from its prediction.
     Outlier,
+    /// A filter's state began flat, and the readings so far do not say where it is.
+    Unobserved {
+        /// The state, from 0.
+        state: u8,
+    },
 }
 
 impl fmt::Display for Error {
@@ -86,6 +91,11 @@ impl fmt::Display for Error {
             }
             Self::PriorsDiffer => f.write_str("estimators with different priors cannot be merged"),
             Self::Outlier => f.write_str("the reading is too far from its prediction"),
+            Self::Unobserved { state } => write!(
+                f,
+                "the readings so far do not tell state {state} apart from the others: give more \
+                 readings, a sensor that sees it, or a start that is not flat"
+            ),
         }
     }
 }

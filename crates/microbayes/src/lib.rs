@@ -6,6 +6,7 @@
 //! |---|---|
 //! | how a reading depends on features | [`regression`], with [`basis`] |
 //! | a level, a spread, a fault rate or an event rate | [`conjugate`] |
+//! | a quantity that moves, by a Kalman filter | [`state_space`] |
 //! | whether one of those has changed | [`changepoint`] |
 //! | the parameters of any other model | [`mcmc`] and [`map`] |
 //! | whether a reading is unlike those of a healthy machine | [`mixture`] |
@@ -40,6 +41,7 @@ pub mod regression;
 pub mod self_test;
 #[cfg(feature = "serde")]
 pub mod snapshot;
+pub mod state_space;
 mod triangle;
 
 /// The traits, and the few types, that most programs need.

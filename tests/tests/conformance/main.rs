@@ -1,6 +1,7 @@
 //! Every estimator, through the one suite that says what their shared methods mean.
 
 mod conjugate;
+mod state_space;
 
 /// Readings from 0.125 to about 2 that do not repeat soon.
 fn level<T: microbayes::Real>(row: u32) -> T {

@@ -1,0 +1,6 @@
+//! The Kalman filter, its smoother and its fit.
+
+mod batch;
+mod matrices;
+mod refusals;
+mod single_precision;
