@@ -4,6 +4,7 @@
 
 mod compensated;
 pub mod math;
+pub mod givens;
 pub mod packed;
 mod real;
 pub mod special;

@@ -17,10 +17,6 @@ pub trait Element: Copy + Debug + PartialEq + Send + Sync + 'static {
     const ZERO: Self;
 }
 
-impl Element for i8 {
-    const ZERO: Self = 0;
-}
-
 /// An array whose length a [`Size`] chooses.
 pub trait Array<T>: Copy + Debug + PartialEq + Send + Sync + AsRef<[T]> + AsMut<[T]> {
     /// The array of zeros.
@@ -40,12 +36,15 @@ pub struct Size<const D: usize>;
 pub trait Supported {
     /// Storage for a triangle with its diagonal.
     type Triangle<T: Element>: Array<T>;
+    /// Storage for a triangle with one more row and column.
+    type Augmented<T: Element>: Array<T>;
 }
 
 macro_rules! support {
     ($($size:literal)*) => {
         $(impl Supported for Size<$size> {
             type Triangle<T: Element> = [T; triangle_len($size)];
+            type Augmented<T: Element> = [T; triangle_len($size + 1)];
         })*
     };
 }
@@ -54,6 +53,9 @@ support!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27
 
 /// Storage for a triangle of `D` rows, with its diagonal.
 pub type Triangle<T, const D: usize> = <Size<D> as Supported>::Triangle<T>;
+
+/// Storage for a triangle of `D + 1` rows, such as a [`givens`](crate::givens) factor.
+pub type Augmented<T, const D: usize> = <Size<D> as Supported>::Augmented<T>;
 
 /// The number of entries in a triangle of `size` rows, with its diagonal.
 pub const fn triangle_len(size: usize) -> usize {
