@@ -109,7 +109,7 @@ fn trial<E: FromSnapshot>(
     let sound = saved(&estimator);
     Box::new(move |input| {
         let bytes = overlaid(&sound, input);
-        let _ = DynamicRegression::<f64>::from_snapshot(&bytes);
+        let _ = DynamicRegression::<f64>::open(&bytes);
 
         let mut running = E::from_snapshot(&sound).expect("a sound snapshot opens");
         if running.restore(&bytes).is_err() {

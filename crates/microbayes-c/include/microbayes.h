@@ -718,7 +718,7 @@ typedef struct {
 // A linear regression on 1 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION1_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION1_WORDS];
 } mbayes_regression1;
 
 // What is believed before a regression's first reading. `_init` copies the arrays.
@@ -727,13 +727,16 @@ typedef struct {
   const float *mean;
   // How far off each guess may be. `INFINITY` leaves that coefficient flat.
   const float *sd;
-  // The length of both arrays.
+  // The length of each array.
   size_t length;
   // The guess at the noise's standard deviation.
   float noise_sd;
   // How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
   // both may be 0, for no guess.
   float noise_readings;
+  // `NULL`, or the standard deviation of each feature's own noise. Under forgetting, nothing is
+  // learned from a feature that moves by less than twice that.
+  const float *feature_noise;
 } mbayes_regression_prior;
 
 // How a reading compared with its prediction. All zeros if there was no prediction yet.
@@ -749,91 +752,91 @@ typedef struct {
 // A linear regression on 2 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION2_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION2_WORDS];
 } mbayes_regression2;
 
 // A linear regression on 3 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION3_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION3_WORDS];
 } mbayes_regression3;
 
 // A linear regression on 4 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION4_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION4_WORDS];
 } mbayes_regression4;
 
 // A linear regression on 5 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION5_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION5_WORDS];
 } mbayes_regression5;
 
 // A linear regression on 6 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION6_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION6_WORDS];
 } mbayes_regression6;
 
 // A linear regression on 7 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION7_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION7_WORDS];
 } mbayes_regression7;
 
 // A linear regression on 8 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION8_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION8_WORDS];
 } mbayes_regression8;
 
 // A linear regression on 9 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION9_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION9_WORDS];
 } mbayes_regression9;
 
 // A linear regression on 10 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION10_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION10_WORDS];
 } mbayes_regression10;
 
 // A linear regression on 11 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION11_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION11_WORDS];
 } mbayes_regression11;
 
 // A linear regression on 12 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION12_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION12_WORDS];
 } mbayes_regression12;
 
 // A linear regression on 13 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION13_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION13_WORDS];
 } mbayes_regression13;
 
 // A linear regression on 14 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION14_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION14_WORDS];
 } mbayes_regression14;
 
 // A linear regression on 15 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION15_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION15_WORDS];
 } mbayes_regression15;
 
 // A linear regression on 16 features.
 typedef struct {
   uint32_t tag;
-  uint32_t opaque[MBAYES_REGRESSION16_WORDS];
+  uint64_t opaque[MBAYES_REGRESSION16_WORDS];
 } mbayes_regression16;
 
 // An adaptive sampler of 1 parameters, with its generator.

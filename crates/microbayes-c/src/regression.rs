@@ -17,13 +17,16 @@ pub struct mbayes_regression_prior {
     mean: *const f32,
     /// How far off each guess may be. `INFINITY` leaves that coefficient flat.
     sd: *const f32,
-    /// The length of both arrays.
+    /// The length of each array.
     length: usize,
     /// The guess at the noise's standard deviation.
     noise_sd: f32,
     /// How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
     /// both may be 0, for no guess.
     noise_readings: f32,
+    /// `NULL`, or the standard deviation of each feature's own noise. Under forgetting, nothing is
+    /// learned from a feature that moves by less than twice that.
+    feature_noise: *const f32,
 }
 
 impl mbayes_regression_prior {
@@ -40,7 +43,12 @@ impl mbayes_regression_prior {
         };
         // SAFETY: the contract covers the struct's pointers too.
         let (mean, sd) = unsafe { (array(self.mean, self.length)?, array(self.sd, self.length)?) };
-        Ok(Prior::diagonal(*mean, *sd, noise))
+        let prior = Prior::diagonal(*mean, *sd, noise);
+        if self.feature_noise.is_null() {
+            return Ok(prior);
+        }
+        // SAFETY: as above.
+        Ok(prior.with_feature_noise(*unsafe { array(self.feature_noise, self.length)? }))
     }
 }
 
@@ -105,7 +113,7 @@ macro_rules! regression {
     ($name:ident, $size:literal) => { pastey::paste! {
         storage! {
             #[doc = concat!(" A linear regression on ", $size, " features.")]
-            $name(Regression<f32, $size>) in u32, id 0x100 + $size
+            $name(Regression<f32, $size>) in u64, id 0x100 + $size
         }
 
         export! {

@@ -3,8 +3,8 @@
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
 mod compensated;
-pub mod math;
 pub mod givens;
+pub mod math;
 pub mod packed;
 mod real;
 pub mod special;

@@ -66,9 +66,9 @@ pub fn run<T: Real>() -> Result<(), Fault> {
 /// A unit test holds these to what the host computes.
 const fn host_digests<T: Real>() -> [u32; 3] {
     if T::BITS == 32 {
-        [0xbd1c_23b6, 0x6fe0_6404, 0x99c5_ecdf]
+        [0xbd1c_23b6, 0x6fe0_6404, 0x5adb_e843]
     } else {
-        [0xd35c_b15b, 0x24d1_be26, 0xd6c7_6e03]
+        [0xd35c_b15b, 0x24d1_be26, 0x5f5e_8ebc]
     }
 }
 

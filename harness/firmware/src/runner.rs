@@ -21,12 +21,12 @@ pub fn send(record: Record) {
 }
 
 /// Sends a measurement to the runner.
-pub fn send_cost(Cost { operation, suffix, instructions, dearest, stack_bytes, address }: Cost) {
+pub fn send_cost(Cost { operation, suffix, instructions, worst, stack_bytes, address }: Cost) {
     println!(
         "cost {=u64} {=u32} {=u64} {=usize} {=usize} {=usize} {=str}{=str}",
         instructions,
         operation.runs,
-        dearest,
+        worst,
         operation.state_bytes,
         stack_bytes,
         address,

@@ -33,7 +33,7 @@ pub fn run() -> Result<()> {
     println!("Coverage  {:.1}% of readings in the 95% interval", 100.0 * figure("coverage")?);
     println!(
         "Cost      {} instructions an update ({} at most), {} bytes of state",
-        cost.instructions, cost.dearest_instructions, cost.state_bytes
+        cost.instructions, cost.worst, cost.state_bytes
     );
     println!("Host      bit-identical in all {} values", comparison.values);
     Ok(())

@@ -25,8 +25,8 @@ pub struct Measurement {
     pub total: u64,
     /// How many runs those are.
     pub runs: u64,
-    /// The instructions of its dearest call.
-    pub dearest: u64,
+    /// The instructions of its worst call.
+    pub worst: u64,
     /// The size of the state that it changes.
     pub state_bytes: u64,
     /// The most stack that a call used.
@@ -113,7 +113,7 @@ impl FromStr for Record {
             "cost" => Ok(Self::Cost(Measurement {
                 total: word()?.parse()?,
                 runs: word()?.parse()?,
-                dearest: word()?.parse()?,
+                worst: word()?.parse()?,
                 state_bytes: word()?.parse()?,
                 stack_bytes: word()?.parse()?,
                 address: word()?.parse()?,

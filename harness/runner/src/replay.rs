@@ -29,7 +29,7 @@ pub struct Replay {
     values: u64,
     mismatches: u64,
     instructions_per_update: u64,
-    dearest_update: u64,
+    worst_update: u64,
     /// The first mismatch, or why the run failed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
@@ -42,8 +42,8 @@ impl fmt::Display for Replay {
             f,
             "{report}\nOn {board}, {mismatches} of {values} values differ from the host's."
         )?;
-        let dearest = self.dearest_update;
-        writeln!(f, "An update took {instructions_per_update} instructions, and {dearest} at most.")
+        let worst = self.worst_update;
+        writeln!(f, "An update took {instructions_per_update} instructions, and {worst} at most.")
     }
 }
 
@@ -77,22 +77,14 @@ pub fn run(board: Board, args: &regress::Args) -> Result<Replay> {
     let (run, mut cost) = (Run { counts_instructions: true, ..Run::new(&image, &[]) }, None);
     let comparison = Comparison::new(board, "replay".into()).with_run(run, expected, |record| {
         if let Record::Cost(measured) = record {
-            cost = Some((measured.mean(), measured.dearest));
+            cost = Some((measured.mean(), measured.worst));
         }
     });
     let Comparison { values, mismatches, failure, .. } = comparison;
-    let (instructions_per_update, dearest_update) =
+    let (instructions_per_update, worst_update) =
         cost.context(failure.clone().unwrap_or_default())?;
     let board = board.name;
-    Ok(Replay {
-        report,
-        board,
-        values,
-        mismatches,
-        instructions_per_update,
-        dearest_update,
-        failure,
-    })
+    Ok(Replay { report, board, values, mismatches, instructions_per_update, worst_update, failure })
 }
 
 /// Keeps what the firmware is to read, and the records that it should answer with.

@@ -1,10 +1,11 @@
 //! Measures an operation's instructions and stack on a board.
 
+use core::cell::Cell;
 use core::hint::black_box;
 
 use microbayes::Real;
 
-use crate::Report;
+use crate::{Outcome, Report};
 
 /// What a board can measure.
 #[derive(Clone, Copy)]
@@ -28,7 +29,7 @@ pub struct Operation {
     pub name: &'static str,
     /// The size of the state that it changes.
     pub state_bytes: usize,
-    /// Calls that count toward the dearest, but not toward the mean.
+    /// Calls that count toward the worst case, but not toward the mean.
     pub warm_up: u32,
     /// Calls over which the mean is taken.
     pub runs: u32,
@@ -43,8 +44,8 @@ pub struct Cost {
     pub suffix: &'static str,
     /// The instructions of all its runs together, call and return included.
     pub instructions: u64,
-    /// The instructions of its dearest call.
-    pub dearest: u64,
+    /// The instructions of its worst call.
+    pub worst: u64,
     /// The most stack that a call used.
     pub stack_bytes: usize,
     /// The address of its function, from which the runner finds its flash.
@@ -77,6 +78,27 @@ impl<'a> Meter<'a> {
             suffix: if T::BITS == 64 { "/f64" } else { "" },
             ..*self
         }
+    }
+
+    /// Makes one row of all that `cases` measures: the largest mean, worst call and stack among them.
+    /// They must measure one function.
+    ///
+    /// # Errors
+    /// Those of `cases`.
+    pub fn hardest(&mut self, cases: impl FnOnce(&mut Meter) -> Outcome) -> Outcome {
+        let hardest = Cell::new(None::<Cost>);
+        let keep = |new: Cost| {
+            let old = hardest.get().unwrap_or(new);
+            let mean = |cost: Cost| cost.instructions.checked_div(cost.operation.runs.into());
+            hardest.set(Some(Cost {
+                worst: old.worst.max(new.worst),
+                stack_bytes: old.stack_bytes.max(new.stack_bytes),
+                ..if mean(new) > mean(old) { new } else { old }
+            }));
+        };
+        cases(&mut Meter { sink: &keep, report: self.report.clone(), ..*self })?;
+        hardest.get().into_iter().for_each(self.sink);
+        Ok(())
     }
 
     /// Calls `call` on `state` again and again, never inlined, with `input(0)`, `input(1)`, ...
@@ -112,7 +134,7 @@ impl<'a> Meter<'a> {
             ((8 * ticks + u64::from(calls) * eight_calls) * 1000 + per_8000 / 2) / per_8000
         };
 
-        let (mut total, mut dearest, mut stack) = (0, 0, 0);
+        let (mut total, mut worst, mut stack) = (0, 0, 0);
         paint(DEEP);
         for index in 0..operation.warm_up + operation.runs {
             let input = input(index);
@@ -120,7 +142,7 @@ impl<'a> Meter<'a> {
             let (ticks, output) = self.time(state, &input, call);
             stack = used(SHALLOW).max(stack);
             let ticks = u64::from(ticks.saturating_sub(idle));
-            dearest = ticks.max(dearest);
+            worst = ticks.max(worst);
             if index >= operation.warm_up {
                 total += ticks;
                 draw(state, &output, &mut self.report);
@@ -131,7 +153,7 @@ impl<'a> Meter<'a> {
             operation,
             suffix: self.suffix,
             instructions: instructions(total, operation.runs),
-            dearest: instructions(dearest, 1),
+            worst: instructions(worst, 1),
             stack_bytes: if deep >= SHALLOW { deep } else { stack }.saturating_sub(own_stack),
             address: call as usize,
         });

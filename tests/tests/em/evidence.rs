@@ -33,7 +33,7 @@ fn tuned(rows: &Rows, variances: Variances) -> Result<Tuned, Error> {
 fn taught(mut estimator: DynamicRegression<f64>, rows: &Rows) -> DynamicRegression<f64> {
     let size = estimator.view().config().features();
     for row in rows {
-        estimator.view_mut().observe(&row[..size], *row.last().unwrap()).unwrap();
+        estimator.observe(&row[..size], *row.last().unwrap()).unwrap();
     }
     estimator
 }
@@ -47,7 +47,7 @@ fn the_optimum_is_bayesian_ridges_from_our_pass_and_from_the_cores_factor() {
         Noise::Unknown,
         Forgetting::None,
     );
-    let from_core = Factor::of(taught(flat.unwrap(), &rows).view(), Intercept::First).unwrap();
+    let from_core = Factor::of(&taught(flat.unwrap(), &rows), Intercept::First).unwrap();
     for factor in [factor(&rows, Intercept::First), from_core] {
         let tuned = tune(&factor, Variances::Shared).unwrap();
         assert_relative(tuned.ln_evidence, expected["ln_evidence"].as_f64().unwrap(), 1e-12);

@@ -4,6 +4,7 @@ use microbayes::Pcg32;
 use microbayes::prelude::*;
 use microbayes::regression::{DynamicRegression, Noise, Prior, Regression};
 use microbayes_tests::assert_relative;
+use microbayes_tests::snapshot_suite::saved;
 use nalgebra::{Matrix3, Vector3};
 use serde::Deserialize;
 
@@ -187,7 +188,7 @@ fn every_owner_gives_the_same_bits() {
     };
     let mut owned = Model::with_forgetting(CONFIG.prior, CONFIG.forgetting).unwrap();
     let mut borrowed = Regression::borrowing(&CONFIG);
-    let mut dynamic = DynamicRegression::new(owned.view().config()).unwrap();
+    let mut dynamic = DynamicRegression::new(CONFIG.view()).unwrap();
     let mut random = Random::new(2);
     for _ in 0..2000 {
         let (x, reading) = random.reading();
@@ -195,12 +196,43 @@ fn every_owner_gives_the_same_bits() {
         assert_eq!(borrowed.predictive(&x).unwrap(), predictive);
         assert_eq!(dynamic.view().predictive(&x).unwrap(), predictive);
         assert_eq!(borrowed.map(), owned.map());
-        let surprise = owned.observe(&x, reading).unwrap().unwrap();
+        let (before, surprise) = (dynamic.clone(), owned.observe(&x, reading).unwrap().unwrap());
         assert_eq!(borrowed.observe(&x, reading), Ok(Some(surprise)));
-        assert_eq!(dynamic.view_mut().observe(&x, reading), Ok(Some(surprise)));
-        // Some of the faded prior may be fed back between the two.
-        assert_relative(surprise.scale, predictive.scale(), 0.01);
+        assert_eq!(dynamic.observe(&x, reading), Ok(Some(surprise)));
+        assert_relative(surprise.scale, predictive.scale(), 1e-12);
+        let mut residuals = x;
+        let look =
+            before.ask(|config, state| Ok(config.innovation(state, &mut residuals, reading)));
+        let (error, leverage) = look.unwrap();
+        let pivots = before.view().pivots().zip(residuals);
+        assert_eq!(error, surprise.error);
+        assert_relative(
+            leverage,
+            pivots.map(|(pivot, u)| u * u / pivot.value / 0.995).sum(),
+            1e-12,
+        );
         assert!((surprise.error - (reading - predictive.location())).abs() < 1e-12);
     }
-    assert_eq!(owned.view(), dynamic.view());
+    assert_eq!(saved(&owned), saved(&dynamic));
+}
+
+#[test]
+fn a_widened_posterior_is_that_of_smaller_pivots() {
+    let reference = Reference::load();
+    let model = fit(reference.prior(&reference.cases[0]), &reference.rows);
+    let (factors, noise) = ([4.0, 1.0, 9.0], reference.cases[0].noise_sd);
+    let (mut precision, mut covariance) = (Matrix3::zeros(), Matrix3::zeros());
+    let scale = model.posterior().unwrap().ask(|posterior| {
+        for (index, factor) in factors.into_iter().enumerate() {
+            let mut row = Vector3::zeros();
+            let (_, pivot) = posterior.factor_row(index, row.as_mut_slice())?;
+            precision += row * row.transpose() * pivot / factor / (noise * noise);
+        }
+        let widened = posterior.widened(&factors)?;
+        widened.covariance(covariance.as_mut_slice())?;
+        Ok(widened.predictive(&reference.query)?.scale())
+    });
+    assert!((covariance * precision - Matrix3::identity()).amax() < 1e-10);
+    let x = Vector3::from(reference.query);
+    assert_relative(scale.unwrap().powi(2), noise * noise + x.dot(&(covariance * x)), 1e-12);
 }

@@ -15,7 +15,7 @@ fn a_glitch_is_refused_and_a_lasting_shift_is_followed() {
     for _ in 0..200 {
         model.observe_gated(&[1.0], near(2000.0), &mut gate).unwrap();
     }
-    let before = model.clone();
+    let before = model;
     assert_eq!(model.observe_gated(&[1.0], 65_535.0, &mut gate), Err(Error::Outlier));
     assert_eq!((&model, gate.refused), (&before, 1));
     model.observe_gated(&[1.0], near(2000.0), &mut gate).unwrap();

@@ -4,9 +4,11 @@ mod basis;
 mod batch;
 mod field;
 mod forgetting;
+mod format_1;
 mod nist;
 mod real_data;
 mod refusals;
+mod resting;
 mod single_precision;
 mod snapshot;
 

@@ -1,6 +1,6 @@
 //! Bad input gets a named error, and changes nothing.
 
-use microbayes::regression::{Gate, Noise, Prior, Regression};
+use microbayes::regression::{DynamicRegression, Gate, Noise, Prior, Regression};
 use microbayes::snapshot::{FromSnapshot, Snapshot};
 use microbayes::{Error, Forgetting};
 use microbayes_tests::seeded;
@@ -16,7 +16,7 @@ const PRIOR: Prior<f32, 3> = Prior::isotropic(10.0, Noise::learned(1.0, 1.0));
 fn a_bad_reading_changes_nothing_at_any_step() {
     let (mut model, mut random) = (Model::deferred(PRIOR, Forgetting::window(40)), Random::new(1));
     for _ in 0..300 {
-        let before = model.clone();
+        let before = model;
         for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, 1e30] {
             let cause =
                 |what| if bad == 1e30 { Error::Overflow } else { Error::NotFinite { what } };
@@ -26,11 +26,18 @@ fn a_bad_reading_changes_nothing_at_any_step() {
             assert!(model.observe_weighted(&[1e3, 2.0, 3.0], 1.0, bad).is_err());
         }
         assert!(model.observe_weighted(&[1.0, 2.0, 3.0], 1.0, 0.0).is_err());
-        assert!(model.view_mut().observe(&[1.0, 2.0], 1.0).is_err());
         assert_eq!(model, before);
         let (x, reading) = random.reading();
         model.observe(&x.map(|x| x as f32), reading as f32).unwrap();
     }
+}
+
+#[test]
+fn a_run_time_size_refuses_a_row_of_another() {
+    let mut model = DynamicRegression::new(Model::new(PRIOR).unwrap().config().view()).unwrap();
+    let before = model.clone();
+    assert!(matches!(model.observe(&[1.0, 2.0], 1.0), Err(Error::OutOfRange { .. })));
+    assert_eq!(model, before);
 }
 
 #[test]
@@ -43,6 +50,9 @@ fn bad_settings_are_named() {
         (Prior::isotropic(1.0, Noise::Unknown), Forgetting::None, "known or guessed"),
         (Prior::isotropic(1e30, known), Forgetting::None, "too small for this float"),
         (Prior::flat(known), Forgetting::window(9), "forgetting needs a proper prior"),
+        (PRIOR.with_feature_noise([0.0, -1.0, 0.0]), Forgetting::window(9), "a feature's noise"),
+        (PRIOR.with_feature_noise([f32::NAN; 3]), Forgetting::window(9), "a feature's noise"),
+        (PRIOR.with_feature_noise([1.0; 3]), Forgetting::None, "with forgetting"),
         (PRIOR, Forgetting::factor(1.5), "the forgetting factor must be"),
         (PRIOR, Forgetting::window(1), "the window must be at least 2"),
     ];
@@ -83,21 +93,24 @@ fn wild() -> impl Strategy<Value = f32> {
 }
 
 proptest! {
-    #![proptest_config(seeded(1500))]
+    #![proptest_config(seeded(3000))]
 
     /// A snapshot refuses any state that is not finite and in bounds, so it serves as the check.
     #[test]
     fn no_accepted_input_spoils_the_state(
-        setup in 0..3_usize,
+        setup in 0..6_usize,
         rows in prop::collection::vec(([wild(), wild(), wild()], wild()), 1..60),
     ) {
         let mut model = [
             Model::deferred(Prior::flat(Noise::Unknown), Forgetting::None),
             Model::deferred(PRIOR, Forgetting::None),
             Model::deferred(PRIOR, Forgetting::window(8)),
-        ][setup].clone();
+            Model::deferred(PRIOR, Forgetting::factor(f32::EPSILON)),
+            Model::deferred(PRIOR.with_feature_noise([0.0, 1.0, 1e9]), Forgetting::window(2)),
+            Model::deferred(Prior::isotropic(1e-9, Noise::known(1.0)), Forgetting::window(99)),
+        ][setup];
         for (x, reading) in rows {
-            let before = model.clone();
+            let before = model;
             prop_assert!(model.observe(&x, reading).is_ok() || model == before);
             prop_assert!(model.map().iter().flatten().all(|mean| mean.is_finite()));
         }
@@ -105,9 +118,9 @@ proptest! {
         prop_assert_eq!(Model::from_snapshot(model.save(&mut bytes).unwrap()), Ok(model));
     }
 
-    /// The quick sweeps test a reading only as they go, so each meets wild ones in mid-run.
+    /// One wild value among good ones, at any offset and in any unit.
     #[test]
-    fn no_input_spoils_a_quick_run(
+    fn no_input_spoils_a_settled_state(
         offset in prop::sample::select(&[0.0, 3000.0][..]),
         units in prop::array::uniform3(prop::sample::select(&[1e-10, 1.0, 1e10][..])),
         (place, value) in (0..5_usize, wild()),
@@ -122,7 +135,7 @@ proptest! {
         for step in 0..120 {
             let mut row = next();
             row[place] = if step == 100 { value } else { row[place] };
-            let (before, [x @ .., reading]) = (model.clone(), row);
+            let (before, [x @ .., reading]) = (model, row);
             prop_assert!(model.observe(&x, reading).is_ok() || (step == 100 && model == before));
         }
         prop_assert!(model.map().iter().flatten().all(|mean| mean.is_finite()));

@@ -50,8 +50,31 @@ fn uptime(random: &mut Random, step: u64) -> ([f64; 2], f64) {
     ([1.0, step as f64], 5.0 + 1e-7 * step as f64 + 0.1 * random.normal())
 }
 
-/// Runs both floats, and gives the largest gap in fitted values as a share of what is allowed:
-/// 0.1 posterior sd, or 2 ulp of the largest term if that is more.
+/// Two thermometers that agree to one part in `AGREEMENT`.
+fn collinear<const AGREEMENT: u32>(random: &mut Random, _: u64) -> ([f64; 3], f64) {
+    let first = 20.0 + random.normal();
+    let second = first + random.normal() / f64::from(AGREEMENT);
+    ([1.0, first, second], 2.0 * first - second + 0.1 * random.normal())
+}
+
+fn quintic(random: &mut Random, _: u64) -> ([f64; 6], f64) {
+    let x = random.uniform();
+    ([0, 1, 2, 3, 4, 5].map(|power| x.powi(power)), (3.0 * x).sin() + 0.01 * random.normal())
+}
+
+fn cubic_on_a_ramp(random: &mut Random, step: u64) -> ([f64; 4], f64) {
+    let x = step as f64 / 1e5 + 0.1 * random.normal();
+    ([1.0, x, x * x, x * x * x], 1.0 + x - 0.01 * x * x + 0.1 * random.normal())
+}
+
+fn late_change(random: &mut Random, step: u64) -> ([f64; 2], f64) {
+    let (centre, gain) = if step < 70_000 { (1500.0, 0.05) } else { (1600.0, 0.051) };
+    let raw = (centre + 100.0 * random.normal()).round();
+    ([raw, 1.0], gain * raw - 40.0 + 0.2 * random.normal())
+}
+
+/// Runs both floats, and gives the largest gap in fitted values, at the latest input and at a fresh
+/// one, as a share of what is allowed: 0.1 posterior sd, or 2 ulp of the largest term if more.
 fn worst_gap<const D: usize>(sensor: Sensor<D>, window: Option<u32>, seed: u64, steps: u64) -> f64
 where
     Size<D>: Supported,
@@ -74,8 +97,11 @@ where
         let (x, reading) = (x.map(|x| x as f32), reading as f32);
         single.observe(&x, reading).unwrap();
         double.observe(&x.map(f64::from), reading.into()).unwrap();
-        if step == next_check || step == steps {
-            next_check += 1 + step / 16;
+        if step != next_check && step != steps {
+            continue;
+        }
+        next_check += 1 + step / 16;
+        for x in [x, sensor(&mut random, step).0.map(|x| x as f32)] {
             let x = SVector::from(x).cast::<f64>();
             let terms = double.map().unwrap().component_mul(&x);
             let gap = (single.map().unwrap().cast::<f64>().dot(&x) - terms.sum()).abs();
@@ -93,7 +119,7 @@ where
 fn check(windows: &[Option<u32>], seeds: u64, steps: u64) {
     let mut failures = Vec::new();
     macro_rules! each {
-        ($($sensor:ident)*) => {$(for &window in windows {
+        ($($sensor:expr),*) => {$(for &window in windows {
             let gaps = (0..seeds).map(|seed| worst_gap($sensor, window, seed, steps));
             let worst = gaps.fold(0.0, f64::max);
             println!("{:20} window {window:?}: {worst:.3} of the allowance", stringify!($sensor));
@@ -102,8 +128,9 @@ fn check(windows: &[Option<u32>], seeds: u64, steps: u64) {
             }
         })*};
     }
-    each!(quadratic_12_bit quadratic_narrow counts_16_bit still_16_bit);
-    each!(pressure_as_reading pressure_as_feature pressure_drifting uptime);
+    each!(quadratic_12_bit, quadratic_narrow, counts_16_bit, still_16_bit);
+    each!(pressure_as_reading, pressure_as_feature, pressure_drifting, uptime);
+    each!(collinear::<100>, collinear::<10_000>, quintic, cubic_on_a_ramp, late_change);
     assert_eq!(failures, []);
 }
 
@@ -137,8 +164,8 @@ fn the_error_bars_follow_a_change_late_in_a_long_memory() {
     let posterior = single.posterior().unwrap();
     let sd = posterior.sd().unwrap() / posterior.noise_sd().unwrap();
     let exact = gram.try_inverse().unwrap().diagonal().map(f64::sqrt);
-    // Four sds of the guarded sums' error, and their bias on the smallest steps.
-    let tolerance = 4.0 * (0.4 * f64::from(f32::EPSILON) * KAPPA).sqrt() + 0.004;
+    // The rounding of one feature of about 20, as a share of what is new in it.
+    let tolerance = 20.0 * f64::from(f32::EPSILON) * KAPPA;
     for (&found, &exact) in sd.iter().zip(&exact) {
         assert_relative(found.into(), exact, tolerance);
     }

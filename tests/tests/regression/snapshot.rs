@@ -19,8 +19,8 @@ fn step<T: Real>(model: &mut Regression<T, 3>, index: u32) -> f64 {
 
 #[test]
 fn the_shared_suite_passes() {
-    snapshot_suite::check_owned(new::<f32>, step, (167, 0x2f29_81a2));
-    snapshot_suite::check_owned(new::<f64>, step, (295, 0xd760_beb4));
+    snapshot_suite::check_owned(new::<f32>, step, (274, 0x9f5b_be13));
+    snapshot_suite::check_owned(new::<f64>, step, (510, 0x12e9_8a20));
 }
 
 #[test]
@@ -30,16 +30,14 @@ fn a_run_time_size_opens_a_fixed_one_and_saves_the_same_bytes() {
         step(&mut model, index);
         let [mut fixed, mut dynamic] = [[0; Regression::<f32, 3>::MAX_BYTES]; 2];
         let saved = model.save(&mut fixed).unwrap();
-        let opened = DynamicRegression::<f32>::from_snapshot(saved).unwrap();
-        assert_eq!(opened.view(), model.view());
+        let opened = DynamicRegression::<f32>::open(saved).unwrap();
         assert_eq!(opened.save(&mut dynamic).unwrap(), saved);
     }
 }
 
 #[test]
-fn every_kind_of_sweep_carries_on_from_a_snapshot_and_at_a_run_time_size() {
+fn every_branch_of_the_update_carries_on_from_a_snapshot_and_at_a_run_time_size() {
     let prior = Prior::isotropic(100.0, Noise::learned(0.1, 1.0));
-    // The offsets choose the plain, the guarded and the careful sweep.
     for (offset, constant) in [(0.0, 0), (5000.0, 0), (5000.0, 4)] {
         let mut model =
             Regression::<f32, 5>::with_forgetting(prior, Forgetting::window(200)).unwrap();
@@ -47,14 +45,15 @@ fn every_kind_of_sweep_carries_on_from_a_snapshot_and_at_a_run_time_size() {
         for step in 0..1500 {
             let mut x = [(); 5].map(|()| offset + random.normal() as f32);
             x[constant] = 1.0;
+            // After a glitch this feature is idle, until its trial wakes it.
+            x[1] += if step == 100 { 1000.0 } else { 0.0 };
             // Now and then a feature outweighs all before it, partway through the sweep.
             x[2] += if step % 300 == 299 { 100.0 } else { 0.0 };
-            let reading = x[1] - offset + 0.1 * random.normal() as f32;
-            let mut opened =
-                DynamicRegression::from_snapshot(model.save(&mut bytes).unwrap()).unwrap();
+            let reading = (x[1] - offset).min(5.0) + 0.1 * random.normal() as f32;
+            let mut opened = DynamicRegression::open(model.save(&mut bytes).unwrap()).unwrap();
             assert_eq!(opened.view().predictive(&x), model.predictive(&x));
-            assert_eq!(opened.view_mut().observe(&x, reading), model.observe(&x, reading));
-            assert_eq!(opened.view(), model.view());
+            assert_eq!(opened.observe(&x, reading), model.observe(&x, reading));
+            assert_eq!(snapshot_suite::saved(&opened), snapshot_suite::saved(&model));
             let mut mean = [0.0; 5];
             opened.view().posterior().unwrap().mean(&mut mean).unwrap();
             assert_eq!(mean, model.map().unwrap().as_slice());

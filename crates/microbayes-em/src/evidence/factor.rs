@@ -2,7 +2,7 @@
 
 use aligned_vec::AVec;
 use microbayes::Real;
-use microbayes::regression::View;
+use microbayes::regression::DynamicRegression;
 use microbayes_math::packed::MAX_SIZE;
 use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
@@ -62,10 +62,10 @@ impl Factor {
     ///
     /// # Errors
     /// Unless its prior is flat and its coefficients are identified.
-    pub fn of<T: Real>(estimator: View<'_, T>, intercept: Intercept) -> Result<Self> {
-        let is_flat = estimator.config().sd.iter().all(|sd| !sd.is_finite());
+    pub fn of<T: Real>(estimator: &DynamicRegression<T>, intercept: Intercept) -> Result<Self> {
+        let is_flat = estimator.view().config().sd.iter().all(|sd| !sd.is_finite());
         require(is_flat, "the prior of the estimator to tune from", "flat")?;
-        let posterior = estimator.posterior()?;
+        let posterior = estimator.view().posterior()?;
         let size = posterior.features();
         let mut factor = Self::new(size, intercept)?;
         let mut row = vec![T::ZERO; size];

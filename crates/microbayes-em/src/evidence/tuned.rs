@@ -97,7 +97,14 @@ impl Tuned {
         let [mean, sd, coupling] = [&self.prior_mean, &self.prior_sd, &self.prior_coupling]
             .map(|values| values.iter().map(|&value| T::of(value)).collect::<Vec<_>>());
         let noise = Noise::learned(T::of(self.noise_sd), T::ONE);
-        let config = ConfigView { mean: &mean, sd: &sd, coupling: &coupling, noise, forgetting };
+        let config = ConfigView {
+            mean: &mean,
+            sd: &sd,
+            coupling: &coupling,
+            feature_noise: &[],
+            noise,
+            forgetting,
+        };
         Ok(DynamicRegression::new(config)?)
     }
 }

@@ -28,15 +28,15 @@
 //! assert_eq!(line, [1.0, 2.0]);
 //! ```
 
+mod loops;
 mod pair;
 mod solve;
 mod sweep;
 
+pub use loops::{ANY, stay_rolled};
 pub use pair::Pair;
-pub use solve::{
-    add_explained, back_substitute, coefficients, eliminate, shift_coefficients, stay_rolled,
-};
-pub use sweep::{ANY, Innovation, largest_row, largest_sum, smallest_pivot, sweep};
+pub use solve::{add_explained, back_substitute, coefficients, eliminate, shift_coefficients};
+pub use sweep::{Innovation, largest_row, largest_sum, smallest_pivot, sweep};
 
 use crate::packed::triangle_len;
 

@@ -46,9 +46,15 @@ impl<T: Real> Pair<T> {
         self.lo = self.lo.less_product(lost, self.value());
     }
 
+    /// `from` less this many `times` the number. If `hi` is an offset in `from`, it comes out exactly.
+    #[inline(always)]
+    pub fn take_from(self, from: T, times: T) -> T {
+        from.less_product(times, self.hi).less_product(times, self.lo)
+    }
+
     /// Adds `a` × `b` in twice the float's precision: the rounding of the product (Dekker 1971)
     /// and of the sum (Knuth's two-sum) both go to `lo`.
-    #[inline]
+    #[inline(always)]
     pub fn add_product(&mut self, a: Self, b: Self) {
         let (product, [a1, a2], [b1, b2]) = (a.hi.times(b.hi), halves(a.hi), halves(b.hi));
         let product_error = (-product)

@@ -1,35 +1,31 @@
 //! Reading a factor: predictions, coefficients and sums of squares.
 
+use super::loops::{for_each_entry, for_each_row, stay_rolled};
 use super::{Pair, rows, rows_mut};
 use crate::Real;
-use crate::packed::{Element, MAX_SIZE};
-
-/// Goes in the body of a loop, to keep LLVM from unrolling it on a chip. These loops are short, so
-/// that would save few instructions, for several times the flash.
-#[inline(always)]
-pub fn stay_rolled() {
-    if cfg!(target_os = "none") {
-        core::hint::black_box(());
-    }
-}
+use crate::packed::MAX_SIZE;
 
 /// What [`sweep`](super::sweep) finds, with nothing learned: replaces the features x by u = U⁻ᵀx,
-/// and gives the reading less its prediction. The row's leverage is then Σ uᵢ²/δᵢ.
-#[inline(never)]
-pub fn eliminate<T: Real>(factor: &[Pair<T>], mut features: &mut [T], mut reading: T) -> T {
-    for (_, entries) in rows(factor, features.len()) {
-        let (Some(&mut u), Some((z, entries))) =
-            (features.split_off_first_mut(), entries.split_last())
-        else {
-            break;
-        };
-        let less = |v: T, entry: &Pair<T>| v.less_product(u, entry.hi).less_product(u, entry.lo);
-        for (v, entry) in features.iter_mut().zip(entries) {
-            stay_rolled();
-            *v = less(*v, entry);
-        }
-        reading = less(reading, z);
-    }
+/// and gives the reading less its prediction. The row's leverage is then Σ uᵢ²/δᵢ. `N` is as there.
+#[inline(always)]
+pub fn eliminate<T: Real, const N: usize>(
+    factor: &[Pair<T>],
+    features: &mut [T],
+    mut reading: T,
+) -> T {
+    let mut rows = rows(factor, features.len());
+    for_each_row::<T, N>(
+        features.len(),
+        #[inline(always)]
+        |i| {
+            let ((_, entries), (&mut u, later)) =
+                (rows.next()?, features.get_mut(i..)?.split_first_mut()?);
+            for_each_entry::<T, N, _>(entries.iter(), later, &mut reading, |entry, v| {
+                *v = entry.take_from(*v, u);
+            });
+            Some(())
+        },
+    );
     reading
 }
 
@@ -41,7 +37,7 @@ fn rows_backward<E>(factor: &[E]) -> impl Iterator<Item = (&E, &[E])> {
         .map_while(move |len| rest.split_off(rest.len().checked_sub(len)?..)?.split_first())
 }
 
-/// Replaces v by U⁻¹v.
+/// Replaces v by U⁻¹v. A v that is too short stands for the last entries, which need no others.
 #[inline(never)]
 pub fn back_substitute<T: Real>(factor: &[Pair<T>], vector: &mut [T]) {
     for (index, (_, entries)) in (0..vector.len()).rev().zip(rows_backward(factor)) {
@@ -85,9 +81,10 @@ pub fn coefficients<T: Real>(factor: &[Pair<T>], noise_variance: T, solution: &m
 pub fn shift_coefficients<T: Real>(factor: &mut [Pair<T>], mut shift: &[T]) {
     for (_, entries) in rows_mut(factor, shift.len()) {
         let Some((z, entries)) = entries.split_last_mut() else { break };
-        for (&entry, &step) in core::iter::once(&Pair::new(T::ONE)).chain(&*entries).zip(shift) {
+        for (index, &step) in shift.iter().enumerate() {
             stay_rolled();
-            if entry != Pair::ZERO {
+            let entry = entries.get(index.wrapping_sub(1)).map_or(Pair::new(T::ONE), |&it| it);
+            if entry.value() != T::ZERO {
                 z.add_product(entry, Pair::new(step));
             }
         }
@@ -95,16 +92,21 @@ pub fn shift_coefficients<T: Real>(factor: &mut [Pair<T>], mut shift: &[T]) {
     }
 }
 
-/// Adds to `sums`, for each of `size` features and then for the readings if there is room, the part
-/// of its weighted sum of squares that the features before it explain. Its pivot is the rest.
-#[inline(never)]
-pub fn add_explained<T: Real>(factor: &[Pair<T>], size: usize, mut sums: &mut [T]) {
-    for (pivot, entries) in rows(factor, size) {
-        sums.split_off_first_mut();
-        let pivot = pivot.value();
-        for (sum, entry) in sums.iter_mut().zip(entries) {
-            stay_rolled();
-            *sum = sum.plus_product(pivot.times(entry.value()), entry.value());
-        }
-    }
+/// Adds to each feature's entry of `sums` the part of its weighted sum of squares that the features
+/// before it explain, and gives the same of the readings. Its pivot, or the scatter, is the rest.
+#[inline(always)]
+pub fn add_explained<T: Real, const N: usize>(factor: &[Pair<T>], sums: &mut [T]) -> T {
+    let (mut rows, mut of_readings) = (rows(factor, sums.len()), T::ZERO);
+    for_each_row::<T, N>(
+        sums.len(),
+        #[inline(always)]
+        |i| {
+            let ((pivot, entries), later) = (rows.next()?, sums.get_mut(i + 1..)?);
+            for_each_entry::<T, N, _>(entries.iter(), later, &mut of_readings, |entry, sum| {
+                *sum = sum.plus_product(pivot.value().times(entry.value()), entry.value());
+            });
+            Some(())
+        },
+    );
+    of_readings
 }

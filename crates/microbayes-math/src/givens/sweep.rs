@@ -1,10 +1,8 @@
 //! Rotating one row into the factor.
 
-use super::{Pair, row_mut, stay_rolled};
+use super::loops::{for_each_entry, for_each_row};
+use super::{Pair, row_mut};
 use crate::Real;
-
-/// Stands for the number of features where it is known only at run time.
-pub const ANY: usize = 0;
 
 /// What is left of a row once the factor has explained all that it can.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +36,7 @@ pub fn smallest_pivot<T: Real>() -> T {
 /// tell of some feature, and so had no prediction.
 ///
 /// `features` is left holding each uᵢ: feature i less what the features before it foretold.
-/// `N` is their number, or [`ANY`]; the bits are the same. A negative weight takes a row out.
+/// `N` is their number, or [`ANY`](super::ANY); the bits are the same. A negative weight takes a row out.
 ///
 /// Before row i of the factor changes, `learns(i, δᵢ, w uᵢ²)` may alter the pivot, as forgetting
 /// does. If it says no, the row is used but not changed.
@@ -72,8 +70,8 @@ pub fn sweep<T: Real, const N: usize>(
                 let gain = weighted / (old + added);
                 pivot.lo += added;
                 w = w.less_product(gain, weighted);
-                for_each_entry::<T, N>(entries, later, &mut error, |entry, v| {
-                    *v = v.less_product(u, entry.hi).less_product(u, entry.lo);
+                for_each_entry::<T, N, _>(entries.iter_mut(), later, &mut error, |entry, v| {
+                    *v = entry.take_from(*v, u);
                     entry.lo = entry.lo.plus_product(gain, *v);
                 });
             } else if added >= smallest_pivot() {
@@ -82,9 +80,9 @@ pub fn sweep<T: Real, const N: usize>(
                 let (kept, inverse) = (old / (old + added), T::ONE / u);
                 *pivot = Pair { hi: added, lo: old };
                 w = w.times(kept);
-                for_each_entry::<T, N>(entries, later, &mut error, |entry, v| {
+                for_each_entry::<T, N, _>(entries.iter_mut(), later, &mut error, |entry, v| {
                     let (old, hi) = (*entry, v.times(inverse));
-                    *v = v.less_product(u, old.hi).less_product(u, old.lo);
+                    *v = old.take_from(*v, u);
                     *entry = Pair { hi, lo: kept.times((old.hi - hi) + old.lo) };
                 });
                 if w < T::MIN_POSITIVE {
@@ -99,57 +97,12 @@ pub fn sweep<T: Real, const N: usize>(
     Some(Innovation { error, weight: w })
 }
 
-/// Whether to write the rows out. LLVM leaves a triangle as loops, which doubles the instructions.
-/// Where arithmetic is calls, or there are many rows, writing them out would only spend flash.
-const fn is_written_out<T: Real, const N: usize>() -> bool {
-    let has_fpu = cfg!(target_abi = "eabihf") && T::BITS == 32;
-    N != ANY && N <= 16 && (has_fpu || cfg!(not(target_os = "none")))
-}
-
-/// Calls `visit` on `0..size`, until it gives `None`.
-#[inline(always)]
-fn for_each_row<T: Real, const N: usize>(
-    size: usize,
-    mut visit: impl FnMut(usize) -> Option<()>,
-) -> Option<()> {
-    macro_rules! write_out {
-        ($($index:literal)*) => { $(if const { $index < N } { visit($index)?; })* };
-    }
-    if const { is_written_out::<T, N>() } {
-        write_out!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
-    } else {
-        for index in 0..size {
-            stay_rolled();
-            visit(index)?;
-        }
-    }
-    Some(())
-}
-
-/// Pairs a row's entries of U with the later features, and its z with the reading.
-#[inline(always)]
-fn for_each_entry<T: Real, const N: usize>(
-    entries: &mut [Pair<T>],
-    features: &mut [T],
-    reading: &mut T,
-    visit: impl Fn(&mut Pair<T>, &mut T),
-) {
-    let Some((z, entries)) = entries.split_last_mut() else { return };
-    for (entry, feature) in entries.iter_mut().zip(features) {
-        if const { !is_written_out::<T, N>() } {
-            stay_rolled();
-        }
-        visit(entry, feature);
-    }
-    visit(z, reading);
-}
-
 #[cfg(test)]
 mod tests {
     use nalgebra::{Matrix3, Vector3};
 
-    use super::{ANY, Pair, sweep};
-    use crate::givens::{coefficients, len};
+    use super::{Pair, sweep};
+    use crate::givens::{ANY, coefficients, len};
 
     type Factor = [Pair<f64>; len(3)];
 

@@ -1,10 +1,12 @@
 //! The fixed part of an estimator: its prior, and how fast it forgets.
 
+use microbayes_math::givens;
 use microbayes_math::packed::{MAX_SIZE, triangle_len};
 
-use super::factor::{self, ANY, Scratch};
-use super::{Noise, Prior, limits};
+use super::update::{are_finite, smallest_sum};
+use super::{Noise, Prior};
 use crate::check::{positive, require};
+use crate::entries::first;
 use crate::{Error, Forgetting, Real, Result, Size, Supported};
 
 /// The fixed part of an estimator. In a `static` it stays in flash: see
@@ -26,11 +28,12 @@ where
 {
     /// The configuration of the first `size` features.
     #[inline(always)]
-    pub(super) fn view(&self, size: usize) -> ConfigView<'_, T> {
+    pub(super) fn view_of_first(&self, size: usize) -> ConfigView<'_, T> {
         ConfigView {
-            mean: factor::first(&self.prior.mean, size),
-            sd: factor::first(&self.prior.sd, size),
-            coupling: factor::first(self.prior.coupling.as_ref(), triangle_len(size)),
+            mean: first(&self.prior.mean, size),
+            sd: first(&self.prior.sd, size),
+            coupling: first(self.prior.coupling.as_ref(), triangle_len(size)),
+            feature_noise: first(&self.prior.feature_noise, size),
             noise: self.prior.noise,
             forgetting: self.forgetting,
         }
@@ -49,13 +52,15 @@ pub struct ConfigView<'a, T> {
     /// The upper triangle of the matrix U, row by row with zeros on the diagonal, for which
     /// (I + U)(coefficients - mean) has independent entries. All zeros for a diagonal prior.
     pub coupling: &'a [T],
+    /// The sd of each feature's [own noise](Prior::with_feature_noise). Empty means all zeros.
+    pub feature_noise: &'a [T],
     /// What is known about the noise.
     pub noise: Noise<T>,
     /// How fast old readings fade.
     pub forgetting: Forgetting<T>,
 }
 
-impl<T: Real> ConfigView<'_, T> {
+impl<'a, T: Real> ConfigView<'a, T> {
     /// The number of features.
     #[inline(always)]
     pub fn features(&self) -> usize {
@@ -64,63 +69,60 @@ impl<T: Real> ConfigView<'_, T> {
 
     /// Whether the prior is a distribution, as the evidence and forgetting need.
     pub fn is_proper(&self) -> bool {
-        !matches!(self.noise, Noise::Unknown) && factor::are_finite(self.sd)
+        !matches!(self.noise, Noise::Unknown) && are_finite(self.sd)
     }
 
-    /// What the prior knows of coefficient `index`, in readings of a feature that is 1.
-    #[inline(never)]
-    pub(super) fn pivot(&self, index: usize) -> T {
-        match (self.noise, self.sd.get(index)) {
-            (Noise::Known { sd: noise } | Noise::Learned { sd: noise, .. }, Some(&sd)) => {
-                (noise / sd).squared()
-            }
-            _ => T::ZERO,
-        }
-    }
-
-    /// Each feature's sum of squares in the prior, in scratch that holds zeros.
-    #[inline(never)]
-    pub(super) fn energies<'s>(&self, zeros: &'s mut Scratch<T>) -> &'s [T] {
-        let energies = factor::first_mut(zeros, self.features());
-        factor::add_energies(self.coupling, Some(&|index| self.pivot(index)), energies);
-        energies
+    /// The rows of the prior's factor: each one's pivot, and its entries right of the diagonal.
+    #[inline(always)]
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (T, &'a [T])> + use<'a, T> {
+        let noise = match self.noise {
+            Noise::Known { sd } | Noise::Learned { sd, .. } => sd,
+            Noise::Unknown => T::ZERO,
+        };
+        let pivots = self.sd.iter().map(move |&sd| (noise / sd).squared());
+        pivots.zip(coupling_rows(self.coupling, self.features()))
     }
 
     pub(super) fn check_length<V>(&self, vector: &[V]) -> Result<()> {
         require(vector.len() == self.features(), "the number of features", "that of the prior")
     }
 
-    /// Checks everything, and gives 1/λ - 1.
+    /// Refuses impossible values, and a prior whose sums of squares the float cannot hold.
     #[inline(never)]
-    pub(super) fn check(&self) -> Result<T> {
-        let size = self.features();
-        require((1..=MAX_SIZE).contains(&size), "the number of features", "from 1 to 32")?;
-        let sizes_match = self.sd.len() == size && self.coupling.len() == triangle_len(size);
-        require(sizes_match, "the prior's parts", "of one size")?;
-        if !(factor::are_finite(self.mean) && factor::are_finite(self.coupling)) {
+    pub(super) fn check(&self) -> Result<()> {
+        if !(are_finite(self.mean) && are_finite(self.coupling)) {
             return Err(Error::NotFinite { what: "the prior" });
         }
         self.check_noise()?;
-        for (index, &sd) in self.sd.iter().enumerate() {
-            factor::stay_rolled::<ANY>();
+        let mut means = self.mean;
+        for ((pivot, coupling), &sd) in self.rows().zip(self.sd) {
+            givens::stay_rolled();
             require(sd > T::ZERO, "a prior sd", "above zero")?;
+            // No entry of the row, its z among them, is larger than this.
+            let mut largest = T::ONE + means.split_off_first().map_or(T::ZERO, |mean| mean.abs());
+            for (&entry, &mean) in coupling.iter().zip(means) {
+                givens::stay_rolled();
+                largest += entry.abs() * (T::ONE + mean.abs());
+            }
             if sd.is_finite() {
                 let has_scale = !matches!(self.noise, Noise::Unknown);
                 require(has_scale, "the noise", "known or guessed unless the prior is flat")?;
-                check_energy(self.pivot(index))?;
+                check_sum(pivot)?;
             }
-        }
-        for &energy in self.energies(&mut factor::scratch()) {
-            factor::stay_rolled::<ANY>();
-            if !(energy <= limits::largest_state()) {
+            if !(pivot * largest * largest * T::of(MAX_SIZE as f64) <= givens::largest_sum()) {
                 return Err(Error::Overflow);
             }
         }
-        let rate = self.forgetting.rate()?;
-        if rate > T::ZERO && !self.is_proper() {
+        let forgets = self.forgetting.rate()? > T::ZERO;
+        if forgets && !self.is_proper() {
             return Err(Error::ImproperPrior { needed_for: "forgetting" });
         }
-        Ok(rate / (T::ONE - rate))
+        let is_possible = |&sd: &T| {
+            givens::stay_rolled();
+            sd == T::ZERO || (sd > T::ZERO && forgets && sd.squared() <= givens::largest_row())
+        };
+        let must_be = "finite and positive with forgetting, or else zero";
+        require(self.feature_noise.iter().all(is_possible), "a feature's noise", must_be)
     }
 
     fn check_noise(&self) -> Result<()> {
@@ -131,14 +133,20 @@ impl<T: Real> ConfigView<'_, T> {
         };
         positive(sd, "the noise's sd")?;
         positive(readings, "the readings that the noise's sd is worth")?;
-        check_energy(readings * sd * sd)
+        check_sum(readings * sd.squared())
     }
 }
 
-fn check_energy<T: Real>(energy: T) -> Result<()> {
-    if energy < limits::smallest_energy() {
+/// The entries right of the diagonal in each row of a coupling.
+#[inline(always)]
+pub(super) fn coupling_rows<T>(mut coupling: &[T], size: usize) -> impl Iterator<Item = &[T]> {
+    (0..size).rev().map_while(move |later| coupling.split_off(..=later)?.get(1..))
+}
+
+fn check_sum<T: Real>(squares: T) -> Result<()> {
+    if squares < smallest_sum() {
         Err(Error::Underflow)
-    } else if energy > limits::largest_state() {
+    } else if squares > givens::largest_sum() {
         Err(Error::Overflow)
     } else {
         Ok(())

@@ -7,16 +7,13 @@ use crate::check::representable;
 use crate::{Error, Real, Result};
 
 impl<T: Real> View<'_, T> {
-    /// As [`Regression::ln_evidence`](super::Regression::ln_evidence).
-    ///
-    /// # Errors
-    /// As there.
-    pub fn ln_evidence(self) -> Result<T> {
-        if self.config.check()? > T::ZERO {
+    /// The log marginal likelihood of the `count` readings that this state has learned.
+    pub(super) fn ln_evidence(self, count: u64) -> Result<T> {
+        if self.tally.forgets() {
             return Err(Error::Forgets { operation: "the evidence" });
         }
         let improper = Error::ImproperPrior { needed_for: "the evidence" };
-        let (count, scatter) = (T::from_u64(self.count()), self.tally.scatter);
+        let (count, scatter) = (T::from_u64(count), self.scatter());
         let fit = match self.config.noise {
             _ if !self.config.is_proper() => return Err(improper),
             Noise::Unknown => return Err(improper),
@@ -30,9 +27,9 @@ impl<T: Real> View<'_, T> {
                 special::ln_gamma_ratio(T::HALF * readings, T::HALF * count) - T::HALF * spread
             }
         };
-        let posterior = self.posterior()?;
-        let narrowing = (0..self.config.features())
-            .fold(T::ZERO, |sum, i| sum + (posterior.pivot(i).ln() - self.config.pivot(i).ln()));
-        representable(fit + T::HALF * (self.tally.ln_weights - narrowing))
+        let pivots = self.posterior().map(|_| self.pivots().zip(self.config.rows()))?;
+        let narrowing =
+            pivots.fold(T::ZERO, |sum, (now, (prior, _))| sum + (now.value.ln() - prior.ln()));
+        representable(fit + T::HALF * (self.tally.ln_weights.value() - narrowing))
     }
 }

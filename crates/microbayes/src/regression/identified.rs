@@ -1,91 +1,73 @@
 //! Whether there is a posterior yet: every feature must have told something of its own.
 
-use super::careful::BLURRED;
-use super::factor::{self, ANY};
-use super::run::Run;
-use super::state::Phase;
-use super::{PosteriorView, View, limits};
+use microbayes_math::givens::{self, ANY};
+use microbayes_math::packed::dot;
+
+use super::state::{axis, scratch};
+use super::update::smallest_sum;
+use super::{PosteriorView, View};
+use crate::entries::first_mut;
 use crate::{Error, Real, Result};
+
+/// What is new in a feature must be this many float epsilons of its size, for rounding to be only
+/// a few percent of it.
+const RESOLUTION: f64 = 16.0;
 
 impl<'a, T: Real> View<'a, T> {
     /// As [`Regression::posterior`](super::Regression::posterior).
     ///
     /// # Errors
     /// As there.
-    #[inline]
+    #[inline(never)]
     pub fn posterior(self) -> Result<PosteriorView<'a, T>> {
-        if !self.is_vouched_for() {
-            self.check_identified()?;
-        }
-        Ok(self.identified())
+        self.posterior_in::<ANY>(&mut scratch())
     }
 
-    /// A quick run is granted only to a state whose coefficients are all well identified.
+    /// The same for `N` features, with room for that many zeros.
     #[inline(always)]
-    pub(super) fn is_vouched_for(&self) -> bool {
-        self.tally.run != Run::NONE
-    }
-
-    /// The posterior, once it is known to exist. Before the first reading it is the prior.
-    #[inline(always)]
-    pub(super) fn identified(self) -> PosteriorView<'a, T> {
-        if !self.is_vouched_for() && self.tally.phase == Phase::Unstarted {
-            PosteriorView(Self { origin: self.config.mean, factor: self.config.coupling, ..self })
-        } else {
-            PosteriorView(self)
-        }
-    }
-
-    /// Checks the mean less the origin, where no run vouches for it. A deferred estimator's origin
-    /// is zero, and its mean the prior's.
-    #[inline(never)]
-    pub(super) fn check_shifts(&self, shifts: &mut [T]) -> Result<()> {
-        self.check_identified()?;
-        if self.tally.phase == Phase::Unstarted {
-            factor::copy(self.config.mean, shifts);
-        }
-        let is_representable = shifts.iter().zip(self.origin).all(|(&shift, &origin)| {
-            factor::stay_rolled::<ANY>();
-            (origin + shift).is_finite()
-        });
-        if is_representable { Ok(()) } else { Err(Error::Overflow) }
-    }
-
-    #[inline(never)]
-    pub(super) fn check_identified(&self) -> Result<()> {
-        if self.tally.phase == Phase::Unstarted {
-            self.config.check()?;
-            let flat = self.config.sd.iter().position(|sd| !sd.is_finite());
-            return flat
-                .map_or(Ok(()), |column| Err(Error::NotIdentified { column: column as u8 }));
-        }
-        let is_suspect = |sd: T, mark: u8| !sd.is_finite() || mark & BLURRED != 0;
-        let columns = || self.config.sd.iter().zip(self.marks).map(|(&sd, &mark)| (sd, mark));
-        let has_suspect = columns().any(|(sd, mark)| {
-            factor::stay_rolled::<ANY>();
-            is_suspect(sd, mark)
-        });
-        if !has_suspect {
-            return Ok(());
-        }
-        let mut scratch = factor::scratch();
-        let energies = factor::first_mut(&mut scratch, self.config.features());
-        factor::add_energies(self.factor, None, energies);
-        let rows = factor::rows(self.factor, energies.len()).zip(&*energies);
-        for (index, ((sd, mark), ((&pivot, _), &energy))) in columns().zip(rows).enumerate() {
-            factor::stay_rolled::<ANY>();
+    pub(super) fn posterior_in<const N: usize>(
+        self,
+        zeros: &mut [T],
+    ) -> Result<PosteriorView<'a, T>> {
+        let size = self.config.features();
+        let explained = first_mut(zeros, size);
+        givens::add_explained::<T, N>(self.factor, explained);
+        let pivots = givens::rows(self.factor, size).zip(self.excitations);
+        let columns = pivots.zip(explained.iter().zip(self.config.sd));
+        for (index, (((pivot, _), excitation), (&explained, sd))) in columns.enumerate() {
+            givens::stay_rolled();
+            // An idle pivot's row was learned at its peak.
+            let own = pivot.value().greater(excitation.peak);
+            let is_resolved = own > explained * (T::EPSILON * T::of(RESOLUTION)).squared();
+            if is_resolved && own >= smallest_sum() {
+                continue;
+            }
             let column = index as u8;
-            if is_suspect(sd, mark) && !limits::is_resolved(pivot, energy) {
-                return Err(if sd.is_finite() {
-                    Error::BelowResolution { column }
-                } else {
-                    Error::NotIdentified { column }
-                });
-            }
-            if energy < limits::smallest_energy() && !sd.is_finite() {
-                return Err(Error::Underflow);
+            match (is_resolved, sd.is_finite()) {
+                (false, false) => return Err(Error::NotIdentified { column }),
+                (true, false) if own + explained < smallest_sum() => return Err(Error::Underflow),
+                // A feature that has not moved leaves the prior's answer, which is sound.
+                (false, true) if pivot.value() > T::TWO * self.prior_part(index) => {
+                    return Err(Error::BelowResolution { column });
+                }
+                _ => (),
             }
         }
-        Ok(())
+        Ok(PosteriorView::of(self))
+    }
+
+    /// What the prior gave to a pivot: its precision along that column of U⁻¹.
+    #[cold]
+    #[inline(never)]
+    fn prior_part(self, index: usize) -> T {
+        let mut room = scratch();
+        let column = axis(index, self.config.features(), &mut room);
+        givens::back_substitute(self.factor, column);
+        let (mut column, mut sum) = (&*column, T::ZERO);
+        for (pivot, coupling) in self.config.rows() {
+            let along = *column.split_off_first().unwrap_or(&T::ZERO) + dot(coupling, column);
+            sum += pivot * along * along;
+        }
+        sum
     }
 }

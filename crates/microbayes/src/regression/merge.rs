@@ -1,108 +1,53 @@
-//! Joining two estimators that began from one prior: Λ = Λ₁ + Λ₂ - Λ₀.
+//! Joining two estimators that began from one prior. Their precisions add, less the prior's.
 
-use microbayes_math::packed::MAX_SIZE;
+use microbayes_math::givens::{self, ANY, Pair};
+use microbayes_math::packed::dot;
 
-use super::factor::{self, ANY};
-use super::quick::Remainder;
-use super::run::Run;
-use super::state::Phase;
-use super::{ConfigView, View, ViewMut, limits};
-use crate::entries::at;
+use super::state::{ViewMut, axis, copied, scratch};
+use super::update::has_room;
+use super::{ConfigView, View};
 use crate::{Error, Forgetting, Real, Result};
 
 impl<T: Real> ViewMut<'_, T> {
-    /// As [`Regression::merge`](super::Regression::merge).
-    ///
-    /// # Errors
-    /// As there. Estimators of different sizes have different priors.
+    /// Sweeps in the rows of the other's factor, and takes out those of the prior.
     #[inline(never)]
-    pub fn merge(&mut self, other: View<'_, T>) -> Result<()> {
-        if self.config.check()? > T::ZERO || other.config.check()? > T::ZERO {
+    pub(super) fn merge(mut self, config: ConfigView<'_, T>, other: View<'_, T>) -> Result<()> {
+        if self.tally.forgets() || other.tally.forgets() {
             return Err(Error::Forgets { operation: "merging" });
         }
-        let prior = ConfigView { forgetting: Forgetting::None, ..self.config };
-        if prior != (ConfigView { forgetting: Forgetting::None, ..other.config }) {
+        let prior = |config| ConfigView { forgetting: Forgetting::None, ..config };
+        if prior(config) != prior(other.config) {
             return Err(Error::PriorsDiffer);
         }
-        if other.count() == 0 {
-            return Ok(());
-        }
-        let size = self.z.len();
-        let origin = if self.tally.phase == Phase::Unstarted { prior.mean } else { &*self.origin };
-        let theirs = &|index| factor::pivot(other.factor, size, index);
-        let theirs = Rows::new(other.factor, theirs, other.origin, other.z, origin);
-        let doubled = &|index| -prior.pivot(index);
-        let doubled = Rows::new(prior.coupling, doubled, prior.mean, &[], origin);
-        let is_full = self.tally.phase == Phase::Full || other.tally.phase == Phase::Full;
-        if is_full || !(theirs.energy() + doubled.energy() <= limits::largest_state()) {
+        let (size, mut room) = (self.size(), scratch());
+        if !(has_room(self.factor, size) && has_room(other.factor, size)) {
             return Err(Error::Overflow);
         }
-
-        self.start()?;
-        self.fade_for_next_reading();
-        let mut scatter = other.tally.scatter;
-        let mut readings = other.tally.readings + (other.tally.run_weight - T::ONE);
-        for (rows, sign) in [(theirs, T::ONE), (doubled, -T::ONE)] {
-            factor::for_each_row::<ANY>(size, |index| {
-                let mut scratch = factor::scratch();
-                let features = scratch.get_mut(..size)?;
-                factor::expand_row(rows.factor, index, features)?;
-                let row = *rows.remainders.get(index)?;
-                if row.weight != T::ZERO {
-                    let swept = self.sweep_carefully(features, row, &[]);
-                    scatter += swept.scatter;
-                    readings += swept.remainder.map_or(T::ZERO, |_| sign);
-                }
-                Some(())
-            });
+        let mut readings = other.tally.readings.value();
+        for index in 0..size {
+            let features = axis(index, size, &mut room);
+            let (reading, weight) = other.factor_row(index, features);
+            readings += self.add_row(features, reading, weight);
         }
-        for (mark, theirs) in self.marks.iter_mut().zip(other.marks) {
-            *mark |= theirs & super::careful::BLURRED;
+        for (index, (pivot, coupling)) in config.rows().enumerate() {
+            let features = axis(index, size, &mut room);
+            copied(coupling, features.get_mut(index + 1..).unwrap_or_default());
+            let reading = dot(features, config.mean);
+            readings -= self.add_row(features, reading, -pivot);
         }
-        let dither = self.dither();
-        let tally = &mut *self.tally;
-        let scatter = scatter.greater(-tally.scatter);
-        dither.add_once(&mut tally.scatter, &mut tally.scatter_tail, scatter);
-        dither.add_once(&mut tally.readings, &mut tally.readings_tail, readings);
-        dither.add_once(&mut tally.ln_weights, &mut tally.ln_weights_tail, other.tally.ln_weights);
-        tally.scatter = tally.scatter.greater(T::ZERO);
-        tally.plan(tally.count().saturating_add(other.count()), Run::NONE);
-        self.review();
+        self.factor.iter_mut().for_each(Pair::fold);
+        self.add_residuals(readings, other.scatter());
+        self.tally.ln_weights.merge(other.tally.ln_weights);
         Ok(())
     }
-}
 
-/// The rows of a factor, as readings about another origin.
-struct Rows<'a, T> {
-    factor: &'a [T],
-    remainders: [Remainder<T>; MAX_SIZE],
-}
-
-impl<'a, T: Real> Rows<'a, T> {
-    fn new(
-        factor: &'a [T],
-        weight: &dyn Fn(usize) -> T,
-        origin: &[T],
-        z: &[T],
-        new_origin: &[T],
-    ) -> Self {
-        let mut scratch = factor::scratch();
-        let offset = factor::first_mut(&mut scratch, origin.len());
-        for ((offset, &old), &new) in offset.iter_mut().zip(origin).zip(new_origin) {
-            *offset = old - new;
-        }
-        let mut remainders = [Remainder { residual: T::ZERO, weight: T::ZERO }; MAX_SIZE];
-        factor::for_each_row::<ANY>(offset.len(), |index| {
-            let z = at(z, index);
-            let residual = z + factor::times_row(factor, index, offset)?;
-            *remainders.get_mut(index)? = Remainder { residual, weight: weight(index) };
-            Some(())
-        });
-        Self { factor, remainders }
-    }
-
-    fn energy(&self) -> T {
-        let energy = |row: &Remainder<T>| row.weight.abs() * row.residual * row.residual;
-        self.remainders.iter().fold(T::ZERO, |sum, row| sum + energy(row))
+    /// Gives the degrees of freedom that the row has added to the scatter, or taken from it.
+    #[inline(never)]
+    fn add_row(&mut self, features: &mut [T], reading: T, weight: T) -> T {
+        // A prior that is counted twice is at most half of a pivot. To take out more is rounding.
+        let is_sound = |_, pivot: &mut Pair<T>, added: T| added >= pivot.value() * T::of(-0.75);
+        let counts = weight != T::ZERO
+            && givens::sweep::<T, ANY>(self.factor, features, reading, weight, is_sound).is_some();
+        if counts { T::ONE } else { T::ZERO }
     }
 }

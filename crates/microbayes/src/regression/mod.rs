@@ -8,8 +8,8 @@
 //! covariance⁻¹ = S⁻¹ + XᵀX/σ²        mean = covariance (S⁻¹m + Xᵀy/σ²)
 //! ```
 //!
-//! σ can be learned too. The update is by square-root-free Givens rotations: W. M. Gentleman
-//! (1973), "Least squares computations by Givens transformations without square roots".
+//! σ can be learned too. The update is recursive least squares (RLS), by the Givens rotations of
+//! [`microbayes_math::givens`].
 //!
 //! ```
 //! use microbayes::prelude::*;
@@ -26,35 +26,32 @@
 //! # Ok::<(), microbayes::Error>(())
 //! ```
 
-mod careful;
 mod config;
 mod dynamic;
+mod estimator;
 mod evidence;
-mod factor;
 mod fading;
 mod fixed;
 mod gate;
 mod identified;
-mod jitter;
-mod limits;
 mod merge;
-mod observe;
 mod posterior;
 mod predictive;
 mod prior;
-mod quick;
-mod review;
-mod run;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod state;
-mod tail;
+mod trial;
+mod update;
 
 pub use config::{Config, ConfigView};
-pub use dynamic::DynamicRegression;
+pub use dynamic::{DynamicConfig, DynamicRegression};
 pub use fixed::{Posterior, PosteriorDraw, Regression};
 pub use gate::Gate;
-pub use observe::Surprise;
 pub use posterior::PosteriorView;
+pub use predictive::Pivot;
 pub use prior::{Noise, Prior};
-pub use state::{State, View, ViewMut};
+#[cfg(feature = "format-1")]
+pub(crate) use state::ViewMut;
+pub use state::{State, View};
+pub use update::Surprise;

@@ -1,9 +1,11 @@
 //! What is believed before the first reading.
 
-use microbayes_math::packed::{Array, Triangle, dot};
+use microbayes_math::packed::{Array, Triangle, dot, triangle_len};
 use nalgebra::{SMatrix, SVector};
 
-use super::factor::{self, ANY};
+use super::config::coupling_rows;
+use super::state::{axis, copied};
+use crate::entries::add_multiple;
 use crate::{Error, Real, Result, Size, Supported};
 
 /// What is known about the noise on a reading.
@@ -53,6 +55,7 @@ where
     pub(super) mean: [T; D],
     pub(super) sd: [T; D],
     pub(super) coupling: Triangle<T, D>,
+    pub(super) feature_noise: [T; D],
     pub(super) noise: Noise<T>,
 }
 
@@ -83,7 +86,17 @@ where
         coupling: Triangle<T, D>,
         noise: Noise<T>,
     ) -> Self {
-        Self { mean, sd, coupling, noise }
+        Self { mean, sd, coupling, feature_noise: [T::ZERO; D], noise }
+    }
+
+    /// States the sd of each feature's own noise, such as an ADC's: 0 for one that has none.
+    ///
+    /// An estimator that forgets then learns nothing from a feature that moves by less than twice
+    /// that. Without it, such a feature counts as resting only once it has been seen to move four
+    /// times as far. It needs forgetting.
+    #[must_use]
+    pub const fn with_feature_noise(self, sd: [T; D]) -> Self {
+        Self { feature_noise: sd, ..self }
     }
 
     /// The coefficients are N(`mean`, `covariance`).
@@ -111,23 +124,17 @@ where
     /// Regresses each coefficient on those after it, whose own factor is ready by then.
     fn condition_each_on_the_later(&mut self, columns: &[[T; D]; D]) -> Option<()> {
         for (index, column) in columns.iter().enumerate().rev() {
-            let coupling = self.coupling.as_mut();
-            let mut slopes = [T::ZERO; D];
-            factor::for_each_row::<ANY>(D, |later| {
-                if later > index {
-                    let shared = factor::times_row(coupling, later, column)?;
-                    let mut direction = [T::ZERO; D];
-                    factor::expand_row(coupling, later, &mut direction)?;
-                    let sd = *self.sd.get(later)?;
-                    for (slope, entry) in slopes.iter_mut().zip(direction) {
-                        *slope += shared / sd / sd * entry;
-                    }
-                }
-                Some(())
-            })?;
+            let (mut slopes, mut room) = ([T::ZERO; D], [T::ZERO; D]);
+            let rows = coupling_rows(self.coupling.as_ref(), D).zip(self.sd).enumerate();
+            for (later, (coupling, sd)) in rows.skip(index + 1) {
+                let direction = axis(later, D, &mut room);
+                copied(coupling, direction.get_mut(later + 1..)?);
+                add_multiple(&mut slopes, dot(direction, column) / sd / sd, direction);
+            }
             let variance = *column.get(index)? - dot(&slopes, column);
             *self.sd.get_mut(index)? = variance.is_positive_finite().then(|| variance.sqrt())?;
-            let (_, upper) = factor::row_mut(coupling, D, index)?;
+            let diagonal = triangle_len(D) - triangle_len(D - index);
+            let upper = self.coupling.as_mut().get_mut(diagonal + 1..)?;
             for (entry, &slope) in upper.iter_mut().zip(slopes.get(index + 1..)?) {
                 *entry = -slope;
             }

@@ -1,48 +1,35 @@
-//! The changing part of an estimator, and the views through which the kernels reach it.
+//! The changing part of an estimator, and the views through which code of any size reaches it.
 //!
-//! The posterior is kept in information form, in units of the noise variance:
-//!
-//! ```text
-//! precision = UᵀDU / W        mean = origin + U⁻¹z
-//! ```
-//!
-//! The origin follows the mean, so that z stays small and holds digits that the mean could not.
-//! W is the weight of the latest reading: in a quick run, later readings weigh more instead of
-//! earlier ones being scaled down, so forgetting costs nothing per entry.
+//! The posterior is a [`givens`] factor in units of the noise variance σ²: the coefficients have
+//! the precision UᵀΔU/σ², and the mean U⁻¹z.
 
-use microbayes_math::packed::{Array, Triangle, triangle_len};
+use microbayes_math::Compensated;
+use microbayes_math::givens::{self, Pair};
+use microbayes_math::packed::{Array, Augmented, Element, MAX_SIZE};
 
-use super::factor::{first, first_mut};
-use super::run::Run;
+use super::fading::Excitation;
+use super::trial::Trial;
 use super::{ConfigView, Noise};
+use crate::entries::{first, first_mut};
 use crate::{Real, Size, Supported};
 
-/// What a [`Regression`](super::Regression) has learned. Only its size is public.
+/// What a [`Regression`](super::Regression) has learned. [`View`] reads it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct State<T: Real, const D: usize>
 where
     Size<D>: Supported,
 {
     tally: Tally<T>,
-    origin: [T; D],
-    z: [T; D],
-    factor: Triangle<T, D>,
-    tails: Triangle<i8, D>,
-    marks: [u8; D],
+    excitations: [Excitation<T>; D],
+    factor: Augmented<Pair<T>, D>,
 }
 
 impl<T: Real, const D: usize> State<T, D>
 where
     Size<D>: Supported,
 {
-    pub(super) const UNSTARTED: Self = Self {
-        tally: Tally::UNSTARTED,
-        origin: [T::ZERO; D],
-        z: [T::ZERO; D],
-        factor: Array::ZEROS,
-        tails: Array::ZEROS,
-        marks: [0; D],
-    };
+    pub(super) const BLANK: Self =
+        Self { tally: Tally::BLANK, excitations: [Excitation::BLANK; D], factor: Array::ZEROS };
 
     #[inline(always)]
     pub(super) fn view<'a>(&'a self, config: ConfigView<'a, T>) -> View<'a, T> {
@@ -50,51 +37,29 @@ where
         View {
             config,
             tally: &self.tally,
-            origin: first(&self.origin, size),
-            z: first(&self.z, size),
-            factor: first(self.factor.as_ref(), triangle_len(size)),
-            tails: first(self.tails.as_ref(), triangle_len(size)),
-            marks: first(&self.marks, size),
+            excitations: first(&self.excitations, size),
+            factor: first(self.factor.as_ref(), givens::len(size)),
         }
     }
 
+    /// The part of the state that `size` features use.
     #[inline(always)]
-    pub(super) fn view_mut<'a>(&'a mut self, config: ConfigView<'a, T>) -> ViewMut<'a, T> {
-        let size = config.features();
+    pub(crate) fn view_mut(&mut self, size: usize) -> ViewMut<'_, T> {
         ViewMut {
-            config,
             tally: &mut self.tally,
-            origin: first_mut(&mut self.origin, size),
-            z: first_mut(&mut self.z, size),
-            factor: first_mut(self.factor.as_mut(), triangle_len(size)),
-            tails: first_mut(self.tails.as_mut(), triangle_len(size)),
-            marks: first_mut(&mut self.marks, size),
+            excitations: first_mut(&mut self.excitations, size),
+            factor: first_mut(self.factor.as_mut(), givens::len(size)),
         }
     }
 }
 
-/// An estimator of any size, to read. It gives the bits that a fixed size gives.
+/// A configuration and a state of any size, to read. Every size gives the same bits.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View<'a, T> {
     pub(super) config: ConfigView<'a, T>,
     pub(super) tally: &'a Tally<T>,
-    pub(super) origin: &'a [T],
-    pub(super) z: &'a [T],
-    pub(super) factor: &'a [T],
-    pub(super) tails: &'a [i8],
-    pub(super) marks: &'a [u8],
-}
-
-/// An estimator of any size, to teach. It gives the bits that a fixed size gives.
-#[derive(Debug)]
-pub struct ViewMut<'a, T> {
-    pub(super) config: ConfigView<'a, T>,
-    pub(super) tally: &'a mut Tally<T>,
-    pub(super) origin: &'a mut [T],
-    pub(super) z: &'a mut [T],
-    pub(super) factor: &'a mut [T],
-    pub(super) tails: &'a mut [i8],
-    pub(super) marks: &'a mut [u8],
+    pub(super) excitations: &'a [Excitation<T>],
+    pub(super) factor: &'a [Pair<T>],
 }
 
 impl<'a, T: Real> View<'a, T> {
@@ -103,69 +68,93 @@ impl<'a, T: Real> View<'a, T> {
         self.config
     }
 
-    /// How many readings were accepted.
-    pub fn count(&self) -> u64 {
-        self.tally.count()
-    }
-
-    /// The noise level as the next reading will find it.
-    #[inline(always)]
-    pub(super) fn next_noise_level(&self) -> NoiseLevel<T> {
-        self.tally.noise_level(self.config.noise, self.tally.next_weight())
+    /// The weighted sum of squared residuals.
+    pub(super) fn scatter(&self) -> T {
+        self.factor.last().map_or(T::ZERO, |scatter| scatter.value())
     }
 }
 
+/// A state of any size, to change.
+pub(crate) struct ViewMut<'a, T> {
+    pub tally: &'a mut Tally<T>,
+    pub(super) excitations: &'a mut [Excitation<T>],
+    pub factor: &'a mut [Pair<T>],
+}
+
 impl<T: Real> ViewMut<'_, T> {
-    /// The same estimator, to read.
+    /// The number of features.
     #[inline(always)]
-    pub fn view(&self) -> View<'_, T> {
-        let Self { config, tally, origin, z, factor, tails, marks } = self;
-        View { config: *config, tally, origin, z, factor, tails, marks }
+    pub(crate) fn size(&self) -> usize {
+        self.excitations.len()
+    }
+
+    /// A copy of the references. Handing this to a call lets the originals stay in registers.
+    #[inline(always)]
+    pub(super) fn reborrow(&mut self) -> ViewMut<'_, T> {
+        ViewMut { tally: self.tally, excitations: self.excitations, factor: self.factor }
+    }
+
+    /// Loads a prior that has been checked into a blank state.
+    #[inline(never)]
+    pub(super) fn start(mut self, config: &ConfigView<'_, T>) {
+        let rows = givens::rows_mut(self.factor, config.features()).zip(config.rows());
+        for ((pivot, entries), (prior_pivot, coupling)) in rows {
+            pivot.hi = prior_pivot;
+            for (entry, &coupling) in entries.iter_mut().zip(coupling) {
+                givens::stay_rolled();
+                entry.hi = coupling;
+            }
+        }
+        givens::shift_coefficients(self.factor, config.mean);
+        (self.tally.guess.variance, self.tally.guess.dof) = match config.noise {
+            Noise::Known { sd } => (sd.squared(), T::INFINITY),
+            Noise::Learned { sd, readings } => (sd.squared(), readings),
+            Noise::Unknown => (T::ZERO, T::ZERO),
+        };
+        self.start_fading(config);
+    }
+
+    /// Adds readings, and their sum of squared residuals, to what is known of the noise.
+    pub(crate) fn add_residuals(&mut self, readings: T, squares: T) {
+        let sums = [(Some(&mut self.tally.readings), readings), (self.factor.last_mut(), squares)];
+        for (sum, more) in sums {
+            if let Some(sum) = sum {
+                *sum = Pair::new((sum.value() + more).greater(T::ZERO));
+            }
+        }
     }
 }
 
 /// The part of the state whose size does not depend on the number of features.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Tally<T> {
-    /// 1 plus the weights of the readings in this quick run. W follows from it.
-    pub run_weight: T,
-    /// 1/λ - 1.
-    pub growth: T,
-    /// The weighted sum of squared residuals, times W.
-    pub scatter: T,
-    /// The readings behind `scatter`, faded, up to the start of this quick run.
-    pub readings: T,
+pub(crate) struct Tally<T> {
+    /// The degrees of freedom of the scatter: the readings that had a prediction, faded.
+    pub readings: Pair<T>,
     /// The sum of the logarithms of the readings' weights, for the evidence.
-    pub ln_weights: T,
-    /// The share of the prior that has faded and is not yet being fed back.
-    pub prior_owed: T,
-    /// The share of the prior that is being fed back, a few rows at each reading.
-    pub prior_repaying: T,
-    /// The count at the end of this quick run, low half first. A `u64` would pad the state.
-    pub planned_count: [u32; 2],
-    /// The quick readings left until the next review.
-    pub run: Run,
-    /// Careful readings left before the next review.
-    pub careful_left: u8,
-    /// Rows of the prior that are still to be fed back.
-    pub rows_to_repay: u8,
-    pub scatter_tail: i8,
-    pub readings_tail: i8,
-    pub ln_weights_tail: i8,
-    pub phase: Phase,
+    pub ln_weights: Compensated<T>,
+    /// The part of the noise's prior that never fades.
+    pub(super) guess: NoiseLevel<T>,
+    /// 1 - λ, the share that is forgotten at each reading.
+    pub(super) rate: T,
+    /// The share of an [`Excitation`]'s level that each reading replaces.
+    pub(super) smoothing: T,
+    pub(super) trial: Trial<T>,
+    /// The entry of the factor that is folded next.
+    pub(super) next_fold: u16,
+    /// The readings until forgetting's next turn of slow work.
+    pub(super) countdown: u8,
+    /// Which of the turns that is.
+    pub(super) turn: u8,
+    /// The pivot whose share of the features' own noise is worked out next.
+    pub(super) next_noise: u8,
+    /// Whether any feature's noise is stated.
+    pub(super) has_feature_noise: bool,
+    /// Whether the prior has yet to be compared with a window of readings.
+    pub may_be_too_sure: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Phase {
-    /// Built by a `const fn`: the prior is neither checked nor loaded.
-    Unstarted,
-    Running,
-    /// Near overflow: only far smaller rows are accepted.
-    Full,
-}
-
-/// What is known of the noise, as a sum of squares over degrees of freedom.
-#[derive(Clone, Copy, Debug)]
+/// What is known of the noise.
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct NoiseLevel<T> {
     pub variance: T,
     /// Infinite if the noise is known, and zero if nothing is known of it.
@@ -173,57 +162,60 @@ pub(super) struct NoiseLevel<T> {
 }
 
 impl<T: Real> Tally<T> {
-    pub(super) const UNSTARTED: Self = Self {
-        run_weight: T::ONE,
-        growth: T::ZERO,
-        scatter: T::ZERO,
-        readings: T::ZERO,
-        ln_weights: T::ZERO,
-        prior_owed: T::ZERO,
-        prior_repaying: T::ZERO,
-        planned_count: [0; 2],
-        run: Run::NONE,
-        careful_left: 0,
-        rows_to_repay: 0,
-        scatter_tail: 0,
-        readings_tail: 0,
-        ln_weights_tail: 0,
-        phase: Phase::Unstarted,
+    const BLANK: Self = Self {
+        readings: Pair::ZERO,
+        ln_weights: Compensated::ZERO,
+        guess: NoiseLevel { variance: T::ZERO, dof: T::ZERO },
+        rate: T::ZERO,
+        smoothing: T::ZERO,
+        trial: Trial::of(0, false),
+        next_fold: 0,
+        countdown: 0,
+        turn: 0,
+        next_noise: 0,
+        has_feature_noise: false,
+        may_be_too_sure: false,
     };
 
-    pub(super) fn count(&self) -> u64 {
-        let [low, high] = self.planned_count;
-        (u64::from(high) << 32 | u64::from(low)).wrapping_sub(u64::from(self.run.left()))
-    }
-
-    /// Sets the count, and the quick run that follows.
-    pub(super) fn plan(&mut self, count: u64, run: Run) {
-        let planned = count.wrapping_add(u64::from(run.left()));
-        self.planned_count = [planned as u32, (planned >> 32) as u32];
-        self.run = run;
-    }
-
-    /// W for the next reading.
+    /// Compared as bits, which without an FPU saves a call.
     #[inline(always)]
-    pub(super) fn next_weight(&self) -> T {
-        T::ONE.plus_product(self.growth, self.run_weight)
+    pub(super) fn forgets(&self) -> bool {
+        self.rate.to_bits() != 0
     }
 
-    /// W for the latest reading.
+    /// The noise level from the guess and the share `kept` of the factor's scatter.
     #[inline(always)]
-    pub(super) fn latest_weight(&self) -> T {
-        self.next_weight() / (T::ONE + self.growth)
+    pub(super) fn noise_level(&self, factor: &[Pair<T>], kept: T) -> NoiseLevel<T> {
+        let guess = self.guess;
+        match factor.last() {
+            Some(scatter) if guess.dof.is_finite() => {
+                let dof = guess.dof + kept * self.readings.value();
+                let squares = guess.dof * guess.variance + kept * scatter.value();
+                NoiseLevel { variance: squares / dof, dof }
+            }
+            _ => guess,
+        }
     }
+}
 
-    /// The noise level when the sums are divided by `weight`.
-    #[inline(always)]
-    pub(super) fn noise_level(&self, prior: Noise<T>, weight: T) -> NoiseLevel<T> {
-        let (prior_scatter, prior_dof) = match prior {
-            Noise::Known { sd } => return NoiseLevel { variance: sd * sd, dof: T::INFINITY },
-            Noise::Learned { sd, readings } => (readings * sd * sd, readings),
-            Noise::Unknown => (T::ZERO, T::ZERO),
-        };
-        let dof = prior_dof + (self.readings + (self.run_weight - T::ONE)) / weight;
-        NoiseLevel { variance: (prior_scatter + self.scatter / weight) / dof, dof }
-    }
+/// Room for a vector of any size.
+#[inline(always)]
+pub(super) fn scratch<T: Real>() -> [T; MAX_SIZE] {
+    [T::ZERO; MAX_SIZE]
+}
+
+/// A copy of `vector` at the start of `room`.
+#[inline(always)]
+pub(super) fn copied<'a, T: Copy>(vector: &[T], room: &'a mut [T]) -> &'a mut [T] {
+    let copy = first_mut(room, vector.len());
+    copy.iter_mut().zip(vector).for_each(|(to, &from)| *to = from);
+    copy
+}
+
+/// The vector of `size` entries that is zero but for a one at `index`, at the start of `room`.
+pub(super) fn axis<T: Real>(index: usize, size: usize, room: &mut [T]) -> &mut [T] {
+    let axis = first_mut(room, size);
+    axis.fill(T::ZERO);
+    crate::entries::set(axis, index, T::ONE);
+    axis
 }

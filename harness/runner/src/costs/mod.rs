@@ -24,8 +24,8 @@ pub struct Cost {
     pub operation: String,
     /// The mean instructions of a call, in steady state.
     pub instructions: u64,
-    /// The instructions of the dearest call that was seen, start-up included.
-    pub dearest_instructions: u64,
+    /// The instructions of the worst call that was seen, start-up included.
+    pub worst: u64,
     /// The state that changes.
     pub state_bytes: u64,
     /// The most stack that a call was seen to use.
@@ -58,7 +58,7 @@ pub fn measure_image(image: &Image, sources: &Sources) -> Result<Vec<Cost>> {
                     board: image.board.name.into(),
                     subject: subject.clone(),
                     instructions: measured.mean(),
-                    dearest_instructions: measured.dearest,
+                    worst: measured.worst,
                     state_bytes: measured.state_bytes,
                     stack_bytes: measured.stack_bytes,
                     flash_bytes: linker.reached_from(measured.address)?,

@@ -10,8 +10,8 @@ use crate::markdown::{Grid, distinct};
 use crate::{BOARDS, root, sysroot};
 
 const COMPILER: &str = "Compiler: ";
-const COLUMNS: [&str; 5] = ["instructions", "dearest", "state", "stack", "flash"];
-const INSTRUCTIONS: &str = "Instructions: mean / dearest";
+const COLUMNS: [&str; 5] = ["instructions", "worst", "state", "stack", "flash"];
+const INSTRUCTIONS: &str = "Instructions: mean / worst";
 const BYTES: &str = "Bytes: state / stack / flash";
 const ESS: &str = "ESS per million instructions";
 
@@ -135,14 +135,14 @@ impl Cost {
 
     fn figures(&self) -> [u64; 5] {
         let Self { instructions, state_bytes, stack_bytes, flash_bytes, .. } = *self;
-        [instructions, self.dearest_instructions, state_bytes, stack_bytes, flash_bytes]
+        [instructions, self.worst, state_bytes, stack_bytes, flash_bytes]
     }
 
     /// What the table with this title shows of it.
     fn cell(&self, title: &str) -> Option<String> {
-        let [mean, dearest, state, stack, flash] = self.figures();
+        let [mean, worst, state, stack, flash] = self.figures();
         match title {
-            INSTRUCTIONS => Some(format!("{mean} / {dearest}")),
+            INSTRUCTIONS => Some(format!("{mean} / {worst}")),
             BYTES => Some(format!("{state} / {stack} / {flash}")),
             _ => self.ess_per_million_instructions.map(|ess| ess.to_string()),
         }
@@ -150,8 +150,8 @@ impl Cost {
 
     fn read_cell(&mut self, title: &str, cell: &str) -> Result<()> {
         match (title, &cell.split(" / ").collect::<Vec<_>>()[..]) {
-            (INSTRUCTIONS, [mean, dearest]) => {
-                (self.instructions, self.dearest_instructions) = (mean.parse()?, dearest.parse()?);
+            (INSTRUCTIONS, [mean, worst]) => {
+                (self.instructions, self.worst) = (mean.parse()?, worst.parse()?);
             }
             (BYTES, [state, stack, flash]) => {
                 (self.state_bytes, self.stack_bytes) = (state.parse()?, stack.parse()?);
@@ -173,13 +173,13 @@ mod tests {
     use super::{Cost, Table};
 
     fn cost(operation: &str, figures: [u64; 5], ess: Option<f64>) -> Cost {
-        let [instructions, dearest_instructions, state_bytes, stack_bytes, flash_bytes] = figures;
+        let [instructions, worst, state_bytes, stack_bytes, flash_bytes] = figures;
         Cost {
             board: "board".into(),
             subject: "subject".into(),
             operation: operation.into(),
             instructions,
-            dearest_instructions,
+            worst,
             state_bytes,
             stack_bytes,
             flash_bytes,

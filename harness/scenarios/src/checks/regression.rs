@@ -67,7 +67,7 @@ fn summarise<T: Real>(report: &mut Report, model: &Regression<T, 3>, rng: &mut P
     report.floats("sd", posterior.sd()?.as_slice());
     report.floats("covariance", posterior.covariance()?.as_slice());
     report.floats("draw", posterior.draw(rng)?.coefficients.as_slice());
-    let mut buffer = [0; 400];
+    let mut buffer = [0; Regression::<f64, 3>::MAX_BYTES];
     let saved = model.save(&mut buffer)?;
     report.bytes("snapshot", saved);
     report.integer("restored", Regression::<T, 3>::from_snapshot(saved)? == *model);

@@ -27,7 +27,7 @@ pub fn run<T: Real>(report: &mut Report) -> Outcome {
         report.next_step();
         let x: [T; 32] = core::array::from_fn(|_| variate::uniform::<T, _>(&mut rng) - T::HALF);
         let reading = x[0] - x[31] + T::of(0.1) * variate::normal(&mut rng);
-        report.float("scale", model.view().predictive(&x)?.scale());
+        report.float("scale", model.predictive(&x)?.scale());
         model.observe(&x, reading)?;
     }
     report.floats("mean", model.map()?.as_slice());

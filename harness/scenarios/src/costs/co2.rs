@@ -17,7 +17,7 @@ pub fn measure(meter: &mut Meter) -> Outcome {
     let mut readings = readings();
     let next = |_| readings.next().expect("as many readings as runs");
     meter.measure(operation, &mut co2::model()?, next, |model, (x, ppm)| {
-        model.observe(x, *ppm).and_then(|_| model.map())
+        model.observe(x, *ppm).map(|surprise| surprise.map(|surprise| surprise.error))
     });
     Ok(())
 }

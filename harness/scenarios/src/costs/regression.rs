@@ -1,11 +1,27 @@
 //! What the regression costs, with a diagonal prior and learned noise.
+//!
+//! Every row is measured from a fresh start on each of the [`INPUTS`], and gives the largest figures.
 
 use microbayes::prelude::*;
-use microbayes::regression::{Gate, Noise, Prior, Regression, State};
+use microbayes::regression::{Config, Gate, Noise, Prior, Regression, State};
 use microbayes::{Pcg32, Real, Size, Supported};
 
 use crate::shared::readings::readings;
 use crate::{Meter, Operation, Outcome};
+
+/// Turns a step, and a swing within 1 of 0, into a feature.
+type Input = fn(u32, f32) -> f32;
+
+/// Centred; on an offset; at a set point of 2,048 ± 3 counts; and idle at ± 1 count after a sweep.
+const INPUTS: [Input; 4] = [
+    |_, swing| swing,
+    |_, swing| 1000.0 + swing,
+    |_, swing| Real::round(2048.0 + 3.0 * swing),
+    |step, swing| Real::round(1500.0 + swing * if step < 50 { 300.0 } else { 1.0 }),
+];
+
+/// Short, so that a run sees an idle feature's trial to its end. Longer windows cost no more.
+const WINDOW: Forgetting<f32> = Forgetting::window(100);
 
 /// Measures each operation.
 pub fn measure(meter: &mut Meter) -> Outcome {
@@ -19,116 +35,148 @@ pub fn measure(meter: &mut Meter) -> Outcome {
     updates::<f32, 24>(meter, &["regression/24"])?;
     updates::<f64, 3>(meter, &["regression/3"])?;
     updates::<f64, 8>(meter, &["regression/8"])?;
-    hard_inputs(meter)?;
-    other_calls(meter)
+    other_updates(meter)?;
+    queries(meter)
 }
 
-/// An estimator, and where firmware would read its coefficients.
-type Learner<T, const D: usize> = (Regression<T, D>, [T; D]);
+type Row<T, const D: usize> = ([T; D], T);
 
-/// One update that leaves the coefficients ready to use.
-fn update<T: Real, const D: usize>((model, ready): &mut Learner<T, D>, (x, y): &([T; D], T)) -> bool
+fn rows<T: Real, const D: usize>(input: Input) -> impl FnMut(u32) -> Row<T, D> {
+    let mut centred = readings::<D>(0.0);
+    move |step| {
+        let (swings, reading) = centred(step);
+        let mut features = swings.map(|swing| input(step, swing));
+        features[0] = 1.0;
+        let reading = reading - swings[1] + features[1];
+        (features.map(|x| T::of(x.into())), T::of(reading.into()))
+    }
+}
+
+fn prior<T: Real, const D: usize>() -> Prior<T, D>
 where
     Size<D>: Supported,
 {
-    model.observe(x, *y).is_ok() && model.map().map(|map| [*ready] = map.data.0).is_ok()
+    Prior::isotropic(T::of(10.0), Noise::learned(T::of(0.1), T::ONE))
 }
 
-fn learner<T: Real, const D: usize>(forgetting: Forgetting<T>) -> microbayes::Result<Learner<T, D>>
+fn operation<T: Real, const D: usize>(name: &'static str, warm_up: u32, runs: u32) -> Operation
 where
     Size<D>: Supported,
 {
-    let prior = Prior::isotropic(T::of(10.0), Noise::learned(T::of(0.1), T::ONE));
-    Ok((Regression::with_forgetting(prior, forgetting)?, [T::ZERO; D]))
+    let state_bytes = size_of::<State<T, D>>() + size_of::<u64>(); // With the count.
+    Operation { name, state_bytes, warm_up, runs }
 }
 
-/// Without forgetting and then, if there is a second name, with it.
+/// Measures `call` as it teaches a new estimator, on each input.
+#[inline(never)]
+fn learning<T: Real, const D: usize, O>(
+    meter: &mut Meter,
+    name: &'static str,
+    config: &Config<T, D>,
+    call: fn(&mut Regression<T, D>, &Row<T, D>) -> O,
+) -> Outcome
+where
+    Size<D>: Supported,
+{
+    meter.of::<T>().hardest(|meter| {
+        for input in INPUTS {
+            let model = &mut Regression::start(*config)?;
+            meter.measure(operation::<T, D>(name, 200, 420), model, rows(input), call);
+        }
+        Ok(())
+    })
+}
+
+/// A device's loop, which learns and gets the prediction error. A second name is with forgetting.
 #[inline(never)]
 fn updates<T: Real, const D: usize>(meter: &mut Meter, names: &[&'static str]) -> Outcome
 where
     Size<D>: Supported,
 {
-    for (&name, forgetting) in names.iter().zip([Forgetting::None, Forgetting::window(1000)]) {
-        // The runs hold their share of reviews, so that the mean is that of the steady state.
-        let state_bytes = size_of::<State<T, D>>();
-        let operation = Operation { name, state_bytes, warm_up: 1500, runs: 2048 };
-        let mut next = readings::<D>(0.0);
-        let widen = |value: f32| T::of(value.into());
-        let input = |step| {
-            let (x, y) = next(step);
-            (x.map(widen), widen(y))
-        };
-        meter.of::<T>().measure(operation, &mut learner(forgetting)?, input, update);
+    for (name, forgetting) in names.iter().zip([Forgetting::None, Forgetting::window(100)]) {
+        learning::<T, D, _>(meter, name, &Config { prior: prior(), forgetting }, |model, (x, y)| {
+            Some(model.observe(x, *y).ok()??.error)
+        })?;
     }
     Ok(())
 }
 
-fn operation(name: &'static str, warm_up: u32, runs: u32) -> Operation {
-    Operation { name, state_bytes: size_of::<State<f32, 8>>(), warm_up, runs }
-}
-
 #[inline(never)]
-fn hard_inputs(meter: &mut Meter) -> Outcome {
-    let guarded = operation("regression/8/guarded", 512, 1024);
-    meter.measure(guarded, &mut learner(Forgetting::None)?, readings::<8>(1000.0), update);
-
-    // A first feature with no offset leaves the others' offsets to later rows of the factor.
-    let mut next = readings::<8>(1000.0);
-    let constant_last = |step| {
-        let (mut x, y) = next(step);
-        (x[0], x[7]) = (x[7] - 1000.0, x[0]);
-        (x, y)
-    };
-    let careful = operation("regression/8/careful", 512, 256);
-    meter.measure(careful, &mut learner(Forgetting::None)?, constant_last, update);
-
-    let idle = operation("tracking/8/idle", 512, 256);
-    meter.measure(idle, &mut learner(Forgetting::window(1000))?, |_| ([1.0_f32; 8], 2.0), update);
-    Ok(())
-}
-
-#[inline(never)]
-fn other_calls(meter: &mut Meter) -> Outcome {
-    let (model, _) = &mut learner::<f32, 8>(Forgetting::None)?;
-    let (mut reading, mut gate) = (readings::<8>(0.0), Gate::new(5.0));
-    let observe = operation("regression/8/surprise", 1500, 2048);
-    meter.measure(observe, model, &mut reading, |model, (x, y)| model.observe(x, *y));
-    let call = |name| operation(name, 0, 16);
-    meter.measure(call("regression/8/weighted"), model, &mut reading, |model, (x, y)| {
+fn other_updates(meter: &mut Meter) -> Outcome {
+    let config = &Config::<f32, 8> { prior: prior(), forgetting: Forgetting::None };
+    learning(meter, "regression/8/surprise", config, |model, (x, y)| model.observe(x, *y))?;
+    learning(meter, "regression/8/weighted", config, |model, (x, y)| {
         model.observe_weighted(x, *y, 2.0).is_ok()
-    });
-    let gated = &mut (&mut *model, &mut gate);
-    meter.measure(call("regression/8/gated"), gated, &mut reading, |(model, gate), (x, y)| {
-        model.observe_gated(x, *y, gate).is_ok()
-    });
-    meter.measure(call("regression/8/predictive"), model, &mut reading, |model, (x, _)| {
-        model.predictive(x)
-    });
-    meter.measure(call("regression/8/interval"), model, &mut reading, |model, (x, _)| {
-        model.predictive(x)?.interval(0.95)
-    });
-    meter.measure(call("regression/8/sd"), model, drop, |model, ()| model.posterior()?.sd());
-    meter.measure(call("regression/8/covariance"), model, drop, |model, ()| {
-        model.posterior()?.covariance()
-    });
-    meter.measure(call("regression/8/evidence"), model, drop, |model, ()| model.ln_evidence());
-    let drawing = &mut (&*model, Pcg32::new(1, 1));
-    meter.measure(call("regression/8/draw"), drawing, drop, |(model, rng), ()| {
-        model.posterior()?.draw(rng)
-    });
-    let other = model.clone();
-    meter.measure(call("regression/8/merge"), model, |_| &other, |model, other| model.merge(other));
+    })?;
+    learning(meter, "regression/8/gated", config, |model, (x, y)| {
+        model.observe_gated(x, *y, &mut Gate::new(5.0)).is_ok()
+    })?;
+    let observe: fn(&mut Regression<f32, 8>, &Row<f32, 8>) -> bool =
+        |model, (x, y)| model.observe(x, *y).is_ok();
+    let short = Config { forgetting: Forgetting::window(10), ..*config };
+    learning(meter, "tracking/8/window-10", &short, observe)?;
+    let prior = config.prior.with_feature_noise([0.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0]);
+    learning(meter, "tracking/8/feature-noise", &Config { prior, forgetting: WINDOW }, observe)?;
+    meter.hardest(|meter| {
+        for input in INPUTS {
+            let first = operation::<f32, 8>("tracking/8/first-deferred", 0, 1);
+            let model = &mut Regression::deferred(config.prior, WINDOW);
+            meter.measure(first, model, rows(input), observe);
+        }
+        Ok(())
+    })
+}
 
-    let stored = &mut (model, [0; Regression::<f32, 8>::MAX_BYTES]);
-    meter.measure(call("regression/8/save"), stored, drop, |(model, bytes), ()| {
-        model.save(bytes).is_ok()
-    });
-    meter.measure(call("regression/8/restore"), stored, drop, |(model, bytes), ()| {
-        model.restore(bytes).is_ok()
-    });
+/// An estimator, and what the calls that are made of it need beside it.
+struct Bench<const D: usize>
+where
+    Size<D>: Supported,
+{
+    model: Regression<f32, D>,
+    other: Regression<f32, D>,
+    rng: Pcg32,
+    page: [u8; Regression::<f32, 8>::MAX_BYTES],
+}
 
-    let (model, _) = &mut learner::<f32, 8>(Forgetting::window(1000))?;
-    (0..100).map(reading).try_for_each(|(x, y)| model.observe(&x, y).map(drop))?;
-    meter.measure(call("tracking/8/forget"), model, drop, |model, ()| model.forget(10));
-    Ok(())
+/// Measures `call` after 3 readings and after 100, on each input. The mean is of the second.
+#[inline(never)]
+fn asking<const D: usize, O>(
+    meter: &mut Meter,
+    name: &'static str,
+    call: fn(&mut Bench<D>, &Row<f32, D>) -> O,
+) -> Outcome
+where
+    Size<D>: Supported,
+{
+    let forgetting = if name.starts_with("tracking") { WINDOW } else { Forgetting::None };
+    meter.hardest(|meter| {
+        for (input, (age, runs)) in INPUTS.into_iter().flat_map(|i| [(i, (3, 0)), (i, (100, 4))]) {
+            let (mut model, mut row) = (Regression::with_forgetting(prior(), forgetting)?, rows(input));
+            (0..age).map(&mut row).try_for_each(|(x, y)| model.update(&x, y).map(drop))?;
+            let (rng, page) = (Pcg32::new(1, 1), [0; _]);
+            let mut bench = Bench { model, other: model, rng, page };
+            model.save(&mut bench.page)?;
+            meter.measure(operation::<f32, D>(name, 1, runs), &mut bench, row, call);
+        }
+        Ok(())
+    })
+}
+
+#[inline(never)]
+fn queries(meter: &mut Meter) -> Outcome {
+    asking::<2, _>(meter, "regression/2/coefficients", |it, _| it.model.map())?;
+    asking::<4, _>(meter, "regression/4/coefficients", |it, _| it.model.map())?;
+    asking::<8, _>(meter, "regression/8/coefficients", |it, _| it.model.map())?;
+    asking::<8, _>(meter, "regression/8/predictive", |it, (x, _)| it.model.predictive(x))?;
+    asking::<8, _>(meter, "regression/8/interval", |it, (x, _)| {
+        it.model.predictive(x)?.interval(0.95)
+    })?;
+    asking::<8, _>(meter, "regression/8/sd", |it, _| it.model.posterior()?.sd())?;
+    asking::<8, _>(meter, "regression/8/covariance", |it, _| it.model.posterior()?.covariance())?;
+    asking::<8, _>(meter, "regression/8/evidence", |it, _| it.model.ln_evidence())?;
+    asking::<8, _>(meter, "regression/8/draw", |it, _| it.model.posterior()?.draw(&mut it.rng))?;
+    asking::<8, _>(meter, "regression/8/merge", |it, _| it.model.merge(&it.other))?;
+    asking::<8, _>(meter, "regression/8/save", |it, _| it.model.save(&mut it.page).is_ok())?;
+    asking::<8, _>(meter, "regression/8/restore", |it, _| it.model.restore(&it.page).is_ok())?;
+    asking::<8, _>(meter, "tracking/8/forget", |it, _| it.model.forget(10))
 }

@@ -3,7 +3,7 @@
 use microbayes::basis::{self, Phase};
 use microbayes::prelude::*;
 use microbayes::regression::{
-    Config, DynamicRegression, PosteriorView, Prior, Regression, Surprise, View, ViewMut,
+    Config, DynamicRegression, PosteriorView, Prior, Regression, Surprise, View,
 };
 use microbayes::{Pcg32, Real, Size, Supported};
 
@@ -47,18 +47,17 @@ where
 fn dynamic<T: Real>() {
     keep((DynamicRegression::<T>::new(any()), DynamicRegression::<T>::after(any(), any())));
     keep(DynamicRegression::<T>::diagonal(any(), any(), any(), any()));
-    keep(DynamicRegression::<T>::from_snapshot(any()));
-    let owner: &mut DynamicRegression<T> = any();
-    keep((owner.save(any()), owner.restore(any())));
-    let mut model: ViewMut<T> = any();
+    keep(DynamicRegression::<T>::open(any()));
+    let model: &mut DynamicRegression<T> = any();
+    keep((model.save(any()), model.restore(any())));
     keep((model.observe(any(), any()), model.observe_weighted(any(), any(), any())));
     keep(model.observe_gated(any(), any(), any()));
-    keep((model.forget(any()), model.merge(any()), model.reset()));
+    keep((model.forget(any()), model.merge(any::<&DynamicRegression<T>>()), model.restart()));
     let view: View<T> = any();
     keep((view.posterior(), view.predictive(any()), view.ln_predictive(any(), any())));
-    keep(view.ln_evidence());
+    keep((model.ln_evidence(), model.config().innovation(any(), any(), any()), view.pivots().last()));
     let posterior: PosteriorView<T> = any();
     keep((posterior.mean(any()), posterior.sd(any()), posterior.covariance(any())));
-    keep((posterior.scatter(), posterior.factor_row(any(), any())));
+    keep((posterior.widened(any()), posterior.scatter(), posterior.factor_row(any(), any())));
     keep((posterior.draw(any::<&mut Pcg32>(), any()), posterior.next_prior(any(), any(), any())));
 }

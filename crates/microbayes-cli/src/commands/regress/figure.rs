@@ -3,7 +3,7 @@
 use anyhow::Result;
 use microbayes::Real;
 use microbayes::distribution::{Moments, Quantiles, StudentT};
-use microbayes::regression::View;
+use microbayes::regression::DynamicRegression;
 use microbayes_diagnostics::Calibration;
 use microbayes_math::special::student_quantile;
 
@@ -50,7 +50,7 @@ impl Figure {
         row: u64,
         reading: f64,
         expected: Option<StudentT<T>>,
-        model: View<'_, T>,
+        model: &DynamicRegression<T>,
     ) {
         let around = |mean: f64, half_width: f64| Forecast {
             mean,
@@ -71,6 +71,7 @@ impl Figure {
             }
         }
 
+        let model = model.view();
         let coefficient = |index| forecast_of(model.posterior().ok()?.coefficient(index).ok()?);
         self.moments.offer(|| (row, (0..model.config().features()).map(coefficient).collect()));
     }

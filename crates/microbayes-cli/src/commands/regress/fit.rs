@@ -68,9 +68,9 @@ impl<T: Real> Fit<'_, T> {
     /// Learns every row, and gives the number that were skipped.
     fn learn(&mut self, feed: &mut Feed) -> Result<u64> {
         let Self { gate, design, notes, twin, figure, predictions, watch, .. } = self;
-        let (mut model, mut features) = (self.model.view_mut(), vec![T::ZERO; design.features()]);
+        let (model, mut features) = (&mut self.model, vec![T::ZERO; design.features()]);
         let shows_forecast = figure.is_some() || predictions.is_some();
-        let mut learned = model.view().count();
+        let mut learned = model.count();
         feed.run(None, |row| {
             if let Err(cause) = design.fill(row, &mut features) {
                 return Ok(Err(cause));
@@ -102,7 +102,7 @@ impl<T: Real> Fit<'_, T> {
 
             if let Some(figure) = figure {
                 let shown = if outcome.is_ok() { reading.to_f64() } else { f64::NAN };
-                figure.add(row.index, shown, expected, model.view());
+                figure.add(row.index, shown, expected, model);
             }
             if let Some(predictions) = predictions {
                 let refused = gate.map(|_| f64::from(u8::from(outcome.is_err())));
@@ -117,8 +117,8 @@ impl<T: Real> Fit<'_, T> {
     /// processor starts on the second while the first waits for its divisions.
     fn learn_in_batches(&mut self, feed: &mut Feed) -> Result<u64> {
         const BATCH: usize = 64;
-        let (mut model, size) = (self.model.view_mut(), self.design.features());
-        let mut learned = model.view().count();
+        let (model, size) = (&mut self.model, self.design.features());
+        let mut learned = model.count();
         let (mut features, mut readings) = (vec![T::ZERO; BATCH * size], Vec::new());
         loop {
             let mut places = features.chunks_exact_mut(size);
@@ -160,7 +160,7 @@ impl<T: Real> Fit<'_, T> {
         self.notes.score.settle();
         self.notes.design = Some(self.design.clone());
         self.notes.gate_streak = self.gate.map_or(0, |gate| gate.streak);
-        let mut report = Report::of(self.model.view(), &self.notes);
+        let mut report = Report::of(&self.model, &self.notes);
         if let Some(reason) = &report.not_known {
             let only_f32 = self.twin.as_ref().is_some_and(Twin::is_identified);
             bail!(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use microbayes::regression::{Noise, View};
+use microbayes::regression::{DynamicRegression, Noise};
 use microbayes::{Error, Real};
 use serde::Serialize;
 
@@ -51,10 +51,10 @@ pub struct Report {
 }
 
 impl Report {
-    pub(super) fn of<T: Real>(model: View<'_, T>, notes: &Notes) -> Self {
-        let config = model.config();
+    pub(super) fn of<T: Real>(model: &DynamicRegression<T>, notes: &Notes) -> Self {
+        let config = model.view().config();
         let names = notes.feature_names(config.features());
-        let posterior = model.posterior();
+        let posterior = model.view().posterior();
         let (mut mean, mut sd) = (vec![T::ZERO; names.len()], vec![T::ZERO; names.len()]);
         let has_mean = posterior.and_then(|posterior| posterior.mean(&mut mean));
         let has_sd = posterior.and_then(|posterior| posterior.sd(&mut sd)).is_ok();

@@ -49,7 +49,14 @@ impl Settings {
             self.sd.iter().zip(&sd).any(|(given, &sd)| given.is_finite() && !sd.is_finite());
         ensure!(!turns_flat, microbayes::Error::Overflow);
         let (noise, forgetting) = (noise_in(self.noise), forgetting_in(self.forgetting));
-        let config = ConfigView { mean: &mean, sd: &sd, coupling: &coupling, noise, forgetting };
+        let config = ConfigView {
+            mean: &mean,
+            sd: &sd,
+            coupling: &coupling,
+            feature_noise: &[],
+            noise,
+            forgetting,
+        };
         Ok(DynamicRegression::new(config)?)
     }
 }

@@ -46,7 +46,7 @@ impl Notes {
 /// The regression in a snapshot whose float is `T`.
 pub(crate) fn load<T: Real>(saved: &Saved) -> Result<DynamicRegression<T>> {
     saved.fields(Model::REGRESSION)?;
-    saved.check(DynamicRegression::from_snapshot(saved.bytes()))
+    saved.check(DynamicRegression::open(saved.bytes()))
 }
 
 /// The names of a saved regression's features, which are a user's text.
@@ -58,8 +58,8 @@ pub(crate) fn feature_names(saved: &Saved) -> Result<Vec<String>> {
 pub(crate) fn inspect(saved: &Saved, format: Format) -> Result<()> {
     let notes = Notes::of(saved)?;
     let report = match saved.precision() {
-        Precision::F32 => Report::of(load::<f32>(saved)?.view(), &notes),
-        Precision::F64 => Report::of(load::<f64>(saved)?.view(), &notes),
+        Precision::F32 => Report::of(&load::<f32>(saved)?, &notes),
+        Precision::F64 => Report::of(&load::<f64>(saved)?, &notes),
     };
     print(&report, format)
 }
@@ -87,7 +87,7 @@ pub(crate) fn merge(saved: &[Saved], out: OutputFile, format: Format) -> Result<
 fn merge_in<T: Real>(saved: &[Saved], out: OutputFile, notes: &Notes) -> Result<Report> {
     let mut merged = load::<T>(&saved[0])?;
     for part in &saved[1..] {
-        merged.view_mut().merge(load::<T>(part)?.view()).map_err(|cause| {
+        merged.merge(&load::<T>(part)?).map_err(|cause| {
             let advice = match cause {
                 microbayes::Error::PriorsDiffer => {
                     ". A prior that comes from a log's first rows differs from log to log: give \
@@ -99,7 +99,7 @@ fn merge_in<T: Real>(saved: &[Saved], out: OutputFile, notes: &Notes) -> Result<
         })?;
     }
     saved::save(out, &saved::bytes_of(&merged)?, notes)?;
-    Ok(Report::of(merged.view(), notes))
+    Ok(Report::of(&merged, notes))
 }
 
 /// A state that is not identified yet is still a sound state, so it is shown with a warning.

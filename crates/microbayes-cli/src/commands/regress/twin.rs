@@ -52,7 +52,7 @@ impl Twin {
         const SETTLED_DOF: f64 = 10.0;
         design.fill(row, &mut self.features)?;
         let reading = row.number(0);
-        let surprise = self.model.view_mut().observe(&self.features, reading)?;
+        let surprise = self.model.observe(&self.features, reading)?;
         if let Some((theirs, ours)) = forecast.zip(surprise.filter(|s| s.dof >= SETTLED_DOF)) {
             self.squared_sds += ((theirs - (reading - ours.error)) / ours.scale).powi(2);
             self.forecasts += 1;

@@ -176,7 +176,7 @@ impl<'a> Scales<'a> {
             for ((features, reading), _) in
                 rows.iter().zip(&is_glitch).filter(|(_, glitch)| !**glitch)
             {
-                pilot.view_mut().observe(features, *reading).ok()?;
+                pilot.observe(features, *reading).ok()?;
             }
             pilot.view().posterior().ok()?.mean(&mut mean).ok()?;
             residuals =

@@ -1,19 +1,16 @@
 //! The estimator for firmware, whose number of features is known at compile time.
 
-mod paths;
-mod posterior;
-
 use core::borrow::Borrow;
 
 use microbayes_math::packed::{Array, Triangle};
-use nalgebra::SVector;
+use nalgebra::{SMatrix, SVector};
+use rand_core::Rng;
 
-pub use self::posterior::{Posterior, PosteriorDraw};
-use super::observe::check_weight;
-use super::{Config, Gate, Prior, State, Surprise, View, ViewMut};
-use crate::check::finite;
-use crate::distribution::{Density, Normal, StudentT};
-use crate::entries::vector;
+use super::update::Learned;
+use super::{Config, ConfigView, Gate, PosteriorView, Prior, State, Surprise};
+use crate::distribution::{Normal, StudentT};
+use crate::entries::{at, build, matrix, vector};
+use crate::estimator::{Online, Precisions, Scores};
 use crate::{Forgetting, Real, Result, Size, Supported};
 
 /// Bayesian linear regression on `D` features, one reading at a time.
@@ -23,13 +20,33 @@ use crate::{Forgetting, Real, Result, Size, Supported};
 /// ```compile_fail,E0277
 /// fn learn(_: &mut microbayes::regression::Regression<f32, 33>) {}
 /// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Regression<T: Real, const D: usize, C = Config<T, D>>
+#[doc(alias = "RLS", alias = "recursive least squares")]
+pub type Regression<T, const D: usize, C = Config<T, D>> = Online<Config<T, D>, C>;
+
+impl<T: Real, const D: usize> Config<T, D>
 where
     Size<D>: Supported,
 {
-    config: C,
-    state: State<T, D>,
+    /// This configuration, for code that takes any size.
+    #[inline(always)]
+    pub fn view(&self) -> ConfigView<'_, T> {
+        self.view_of_first(D)
+    }
+
+    /// The copy of the update that all its callers but [`Regression::observe`] share.
+    #[inline]
+    pub(super) fn learn(&self, state: &mut State<T, D>, row: (&[T; D], T, T)) -> Learned<T> {
+        self.learn_inline(state, row)
+    }
+
+    #[inline(always)]
+    fn learn_inline(&self, state: &mut State<T, D>, (x, y, w): (&[T; D], T, T)) -> Learned<T> {
+        state.view_mut(D).learn::<D>(
+            (x, y, w),
+            &mut build::<T, D>(|index| at(x, index)),
+            &self.prior.feature_noise,
+        )
+    }
 }
 
 impl<T: Real, const D: usize> Regression<T, D>
@@ -49,8 +66,7 @@ where
     /// # Errors
     /// If the prior is not valid and proper, or the forgetting is not valid.
     pub fn with_forgetting(prior: Prior<T, D>, forgetting: Forgetting<T>) -> Result<Self> {
-        let mut model = Self::deferred(prior, forgetting);
-        model.reset().map(|()| model)
+        Self::start(Config { prior, forgetting })
     }
 
     /// An estimator for a `static`. A prior that is not valid is reported at first use.
@@ -70,7 +86,7 @@ where
     /// # Ok::<(), microbayes::Error>(())
     /// ```
     pub const fn deferred(prior: Prior<T, D>, forgetting: Forgetting<T>) -> Self {
-        Self { config: Config { prior, forgetting }, state: State::UNSTARTED }
+        Self::unchecked(Config { prior, forgetting })
     }
 }
 
@@ -80,7 +96,7 @@ where
 {
     /// As [`deferred`](Regression::deferred), with the configuration left in flash.
     pub const fn borrowing(config: &'a Config<T, D>) -> Self {
-        Self { config, state: State::UNSTARTED }
+        Self::unchecked(config)
     }
 }
 
@@ -90,12 +106,21 @@ where
 {
     /// Learns from one reading, and tells how far it was from its prediction, if it had one.
     ///
+    /// Each call of this is compiled in place. To learn at several places with one copy in flash,
+    /// call [`update`](Online::update), which takes about 30 instructions more.
+    ///
     /// # Errors
     /// [`NotFinite`](crate::Error::NotFinite), or [`Overflow`](crate::Error::Overflow) for values
     /// whose squares the state could not hold. The state is then as it was.
     #[inline(always)]
     pub fn observe(&mut self, features: &[T; D], reading: T) -> Result<Option<Surprise<T>>> {
-        self.take(features, reading, T::ONE)
+        self.learn(
+            #[inline(always)]
+            |config, state| {
+                let expected = config.view_of(state).expectation();
+                Ok(expected.surprise(config.learn_inline(state, (features, reading, T::ONE))?))
+            },
+        )
     }
 
     /// As [`observe`](Self::observe), for a reading whose noise variance is the usual one over
@@ -109,8 +134,7 @@ where
         reading: T,
         weight: T,
     ) -> Result<Option<Surprise<T>>> {
-        check_weight(weight)?;
-        self.take(features, reading, weight).inspect(|_| self.view_mut().record_weight(weight))
+        self.learn(|config, state| config.update_with_precision(state, features, reading, weight))
     }
 
     /// As [`observe`](Self::observe), if the gate lets the reading through.
@@ -123,23 +147,7 @@ where
         reading: T,
         gate: &mut Gate<T>,
     ) -> Result<Option<Surprise<T>>> {
-        gate.pass(self.predictive(features), reading, || self.observe(features, reading))
-    }
-
-    /// Lets the time of `steps` readings pass without any. Without forgetting it does nothing.
-    ///
-    /// # Errors
-    /// If a deferred estimator's prior is not valid.
-    pub fn forget(&mut self, steps: u32) -> Result<()> {
-        self.view_mut().forget(steps)
-    }
-
-    /// Learns all that `other` has learned. Their common prior counts once.
-    ///
-    /// # Errors
-    /// If the priors differ, either estimator forgets, or the sums would overflow.
-    pub fn merge(&mut self, other: &Regression<T, D, impl Borrow<Config<T, D>>>) -> Result<()> {
-        self.view_mut().merge(other.view())
+        gate.pass(self.predictive(features), reading, || self.update(features, reading))
     }
 
     /// Forgets every reading, and starts again from the prior.
@@ -147,22 +155,17 @@ where
     /// # Errors
     /// If a deferred estimator's prior is not valid.
     pub fn reset(&mut self) -> Result<()> {
-        self.built_view_mut().reset()
+        self.restart()
     }
 
     /// The prior that it started from.
     pub fn prior(&self) -> &Prior<T, D> {
-        &self.config.borrow().prior
+        &self.config().prior
     }
 
     /// How fast old readings fade.
     pub fn forgetting(&self) -> Forgetting<T> {
-        self.config.borrow().forgetting
-    }
-
-    /// How many readings were accepted.
-    pub fn count(&self) -> u64 {
-        self.view().count()
+        self.config().forgetting
     }
 
     /// What is now believed about the coefficients and the noise.
@@ -170,21 +173,16 @@ where
     /// # Errors
     /// [`NotIdentified`](crate::Error::NotIdentified) or
     /// [`BelowResolution`](crate::Error::BelowResolution), with the feature that is the cause.
-    #[inline(always)]
-    pub fn posterior(&self) -> Result<Posterior<'_, T, D>> {
-        if !self.view().is_vouched_for() {
-            self.check_identified()?;
-        }
-        Ok(Posterior(self.view().identified()))
+    pub fn posterior(&self) -> Result<Posterior<'_, T, D, C>> {
+        self.ask(|config, state| config.posterior(state).map(|_| Posterior(self)))
     }
 
     /// The most probable coefficients, which are also their posterior mean.
     ///
     /// # Errors
     /// As [`posterior`](Self::posterior).
-    #[inline(always)]
     pub fn map(&self) -> Result<SVector<T, D>> {
-        self.mean().map(vector)
+        self.posterior()?.mean()
     }
 
     /// The distribution of the next reading at these features, with all uncertainty in it. It is
@@ -193,7 +191,6 @@ where
     /// # Errors
     /// As [`posterior`](Self::posterior); [`NotKnownYet`](crate::Error::NotKnownYet) for the noise
     /// level; [`NotFinite`](crate::Error::NotFinite) for a feature.
-    #[inline(always)]
     pub fn predictive(&self, features: &[T; D]) -> Result<StudentT<T>> {
         self.predict(features)
     }
@@ -203,7 +200,7 @@ where
     /// # Errors
     /// As [`predictive`](Self::predictive), and for a reading that is not finite.
     pub fn ln_predictive(&self, features: &[T; D], reading: T) -> Result<T> {
-        Ok(self.predictive(features)?.ln_density(finite(reading, "the reading")?))
+        self.ask(|config, state| config.ln_predictive(state, features, reading))
     }
 
     /// The plug-in prediction, which takes the most probable coefficients and noise level for the
@@ -212,16 +209,7 @@ where
     /// # Errors
     /// As [`predictive`](Self::predictive).
     pub fn plug_in(&self, features: &[T; D]) -> Result<Normal<T>> {
-        self.posterior()?.0.plug_in(features)
-    }
-
-    /// The log density of all the readings under the model, by which models are compared.
-    ///
-    /// # Errors
-    /// [`ImproperPrior`](crate::Error::ImproperPrior), or [`Forgets`](crate::Error::Forgets): sum
-    /// the densities of each [`Surprise`] instead.
-    pub fn ln_evidence(&self) -> Result<T> {
-        self.view().ln_evidence()
+        self.posterior()?.ask(|posterior| posterior.plug_in(features))
     }
 
     /// The posterior as the prior of a new estimator.
@@ -231,19 +219,80 @@ where
     pub fn next_prior(&self) -> Result<Prior<T, D>> {
         let (mut mean, mut sd) = ([T::ZERO; D], [T::ZERO; D]);
         let mut coupling: Triangle<T, D> = Array::ZEROS;
-        let noise = self.posterior()?.0.next_prior(&mut mean, &mut sd, coupling.as_mut())?;
-        Ok(Prior::factored(mean, sd, coupling, noise))
+        let posterior = self.posterior()?;
+        let noise = posterior.ask(|it| it.next_prior(&mut mean, &mut sd, coupling.as_mut()))?;
+        Ok(Prior { mean, sd, coupling, noise, ..*self.prior() })
+    }
+}
+
+/// The posterior of a [`Regression`]: Gaussian if the noise is known, else Student's t.
+///
+/// What depends on a learned noise level is [`NotKnownYet`](crate::Error::NotKnownYet) until there
+/// are readings enough to tell it; the sds and the covariance need more than two.
+#[derive(Clone, Copy, Debug)]
+pub struct Posterior<'a, T: Real, const D: usize, C = Config<T, D>>(&'a Regression<T, D, C>)
+where
+    Size<D>: Supported;
+
+/// One draw from a [`Posterior`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PosteriorDraw<T: Real, const D: usize> {
+    /// The coefficients.
+    pub coefficients: SVector<T, D>,
+    /// The noise's standard deviation.
+    pub noise_sd: T,
+}
+
+#[expect(clippy::missing_errors_doc, reason = "stated once, on the type")]
+impl<T: Real, const D: usize, C: Borrow<Config<T, D>>> Posterior<'_, T, D, C>
+where
+    Size<D>: Supported,
+{
+    /// Asks something of this posterior in its form for any size, whose methods fill buffers of
+    /// yours. That saves stack.
+    pub fn ask<V>(&self, question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>) -> Result<V> {
+        self.0.ask(|config, state| question(PosteriorView::of(config.view_of(state))))
     }
 
-    /// This estimator for code that takes any size.
-    #[inline(always)]
-    pub fn view(&self) -> View<'_, T> {
-        self.state.view(self.config.borrow().view(D))
+    /// The coefficients' means.
+    pub fn mean(&self) -> Result<SVector<T, D>> {
+        let mut mean = [T::ZERO; D];
+        self.ask(|posterior| posterior.mean(&mut mean)).map(|()| vector(mean))
     }
 
-    /// [`view`](Self::view), to teach.
-    #[inline(always)]
-    pub fn view_mut(&mut self) -> ViewMut<'_, T> {
-        self.state.view_mut(self.config.borrow().view(D))
+    /// The coefficients' standard deviations.
+    pub fn sd(&self) -> Result<SVector<T, D>> {
+        let mut sd = [T::ZERO; D];
+        self.ask(|posterior| posterior.sd(&mut sd)).map(|()| vector(sd))
+    }
+
+    /// The coefficients' covariance.
+    #[inline]
+    pub fn covariance(&self) -> Result<SMatrix<T, D, D>> {
+        let mut columns = [[T::ZERO; D]; D];
+        self.ask(|posterior| posterior.covariance(columns.as_flattened_mut()))?;
+        Ok(matrix(columns))
+    }
+
+    /// The distribution of one coefficient, from which its credible interval comes.
+    pub fn coefficient(&self, index: usize) -> Result<StudentT<T>> {
+        self.ask(|posterior| posterior.coefficient(index))
+    }
+
+    /// The noise's standard deviation: as given, or the root of the residuals' mean square.
+    pub fn noise_sd(&self) -> Result<T> {
+        self.ask(|posterior| posterior.noise_sd())
+    }
+
+    /// How many readings the noise level is worth; infinite if it is known.
+    pub fn dof(&self) -> T {
+        self.ask(|posterior| Ok(posterior.dof())).unwrap_or(T::ZERO)
+    }
+
+    /// Coefficients and a noise level, drawn together.
+    pub fn draw(&self, rng: &mut (impl Rng + ?Sized)) -> Result<PosteriorDraw<T, D>> {
+        let mut coefficients = [T::ZERO; D];
+        let noise_sd = self.ask(|posterior| posterior.draw(rng, &mut coefficients))?;
+        Ok(PosteriorDraw { coefficients: vector(coefficients), noise_sd })
     }
 }
