@@ -4,11 +4,12 @@ use std::path::Path;
 use std::{env, fs};
 
 /// What `replay` is built with when it is only being linted.
-const EXAMPLE_MODEL: &str = "type Float = f32; const FEATURES: usize = 1;
-    static CONFIG: Config<Float, FEATURES> = microbayes::regression::Config {
-        prior: microbayes::regression::Prior::flat(microbayes::regression::Noise::Unknown),
-        forgetting: microbayes::Forgetting::None,
-    };";
+const EXAMPLE_MODEL: &str = "use microbayes::conjugate::{Model, NormalPrior};
+    pub type Estimator = Model<NormalPrior<f32>>;
+    pub fn new() -> Estimator { Model::deferred(NormalPrior::reference(), Forgetting::None) }
+    pub fn saved(model: &mut Estimator) -> &mut impl Snapshot { model }
+    pub fn input([word]: [u64; 1]) -> f32 { Real::from_bits(word) }
+    pub fn observe(model: &mut Estimator, reading: &f32) -> Result<()> { model.observe(*reading) }";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=memory");

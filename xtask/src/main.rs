@@ -1,11 +1,13 @@
 //! The project's tasks. Each sets up what it needs.
 
+mod replay;
 mod test_all;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 use runner::bench::{self, Bench};
 use runner::costs::table::Table;
@@ -31,13 +33,12 @@ enum Task {
         #[arg(long)]
         json: bool,
     },
-    /// Run `microbayes regress` on a board beside the host, and compare every result
+    /// Run a streaming command of `microbayes` on a board beside the host, and compare every result
+    #[command(disable_help_flag = true)]
     Replay {
-        /// The board
-        #[arg(long, default_value = "cortex-m4f")]
-        board: Board,
-        #[command(flatten)]
-        regress: Box<microbayes_cli::regress::Args>,
+        /// The log, --board, --command and the flags of that command
+        #[arg(allow_hyphen_values = true, trailing_var_arg = true)]
+        words: Vec<OsString>,
     },
     /// Measure instructions, state, stack and flash on the boards
     Costs {
@@ -139,11 +140,7 @@ fn run(task: Task) -> Result<()> {
             print(json, &comparisons, || cross_check::table(&comparisons))?;
             cross_check::require_same(&comparisons)
         }
-        Task::Replay { board, regress } => {
-            let replay = runner::replay::run(board, &regress)?;
-            regress.format.print(&replay)?;
-            replay.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))
-        }
+        Task::Replay { words } => replay::run(words),
         Task::Costs { choice, json, write } => {
             let sources = Sources::chosen("costs", &choice.files)?;
             let table = Table::measured(costs::measure(choice.boards(&BOARDS), &sources)?)?;

@@ -1,22 +1,24 @@
 //! The `microbayes` command: check a model on a log before it goes into firmware.
 //!
-//! Each subcommand is a module of `commands`. They share their flags, the way that they print and
-//! write files, and their plots. [`regress`] is public so that a harness can run the same fit.
+//! It holds flags, tables and plots, and leaves the statistics to `microbayes-host`. [`Streaming`]
+//! is public so that `cargo xtask replay` can take the same flags.
 
 mod commands;
-mod conjugate;
-mod feed;
 mod flags;
 pub mod output;
 mod plot;
-mod saved;
+mod streaming;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+use microbayes_host::{Observer, Report};
 
-pub use crate::commands::regress;
-use crate::commands::{Command, Status};
+use crate::commands::{
+    changepoints, completions, diagnose, estimate, export, inspect, merge, mixture, regress,
+};
+pub use crate::flags::Format;
 
 /// Bayesian inference for firmware: check a model on a log, and read a device's state back.
 #[derive(Parser)]
@@ -35,11 +37,67 @@ struct Cli {
     command: Command,
 }
 
+#[derive(clap::Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
+enum Command {
+    #[command(flatten)]
+    Streaming(Streaming),
+    Mixture(mixture::Args),
+    Diagnose(diagnose::Args),
+    Inspect(inspect::Args),
+    Merge(merge::Args),
+    Export(export::Args),
+    Completions(completions::Args),
+}
+
+impl Command {
+    /// Gives whether any check that it made passed.
+    fn run(&self) -> Result<bool> {
+        match self {
+            Self::Streaming(command) => {
+                let (report, format) = command.run(None)?;
+                format.print_report(&report)
+            }
+            Self::Mixture(args) => mixture::main(args),
+            Self::Diagnose(args) => return diagnose::main(args),
+            Self::Inspect(args) => inspect::main(args),
+            Self::Merge(args) => merge::main(args),
+            Self::Export(args) => export::main(args),
+            Self::Completions(args) => completions::main(args, Cli::command()),
+        }
+        .map(|()| true)
+    }
+}
+
+/// The commands that stream a log through an estimator.
+#[derive(clap::Subcommand)]
+#[allow(missing_docs, private_interfaces, reason = "the help and the flags are those of `Args`")]
+pub enum Streaming {
+    Regress(regress::Args),
+    Estimate(estimate::Args),
+    Changepoints(changepoints::Args),
+}
+
+impl Streaming {
+    /// Fits the log and writes the files that the flags name. It prints only notes and warnings.
+    ///
+    /// # Errors
+    /// For bad input or usage, and those of the observer that records the run for a `board`.
+    pub fn run(&self, board: Option<&mut dyn Observer>) -> Result<(Report, Format)> {
+        let (stream, model): (_, &dyn microbayes_host::Model) = match self {
+            Self::Regress(args) => (&args.stream, &args.model()),
+            Self::Estimate(args) => (&args.stream, &args.model()),
+            Self::Changepoints(args) => (&args.stream, &args.model()),
+        };
+        Ok((stream.run(model, board)?, stream.format))
+    }
+}
+
 /// Runs the command on the process's arguments.
 pub fn main() -> ExitCode {
     match Cli::parse().command.run() {
-        Ok(Status::Done) => ExitCode::SUCCESS,
-        Ok(Status::CheckFailed) => ExitCode::from(1),
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::from(1),
         Err(error) if output::is_closed_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             output::tell("error", format_args!("{error:#}"));

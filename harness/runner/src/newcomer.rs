@@ -13,12 +13,13 @@ use crate::{Board, process, root, setup};
 
 const BOARD: Board = Board::CORTEX_M4F;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
-const CRATES: [&str; 6] = [
+const CRATES: [&str; 7] = [
     "microbayes-math",
     "microbayes",
     "microbayes-io",
     "microbayes-diagnostics",
     "microbayes-em",
+    "microbayes-host",
     "microbayes-cli",
 ];
 

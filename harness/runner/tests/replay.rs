@@ -1,40 +1,78 @@
-//! A user's log runs on the smallest board with the host's bits.
+//! A user's log runs on the smallest board with the host's bits, whatever the estimator.
 
-use std::fmt::Write;
+use microbayes_host::conjugate::Kind;
+use microbayes_host::input::{Array, Arrays};
+use microbayes_host::{Model, Options, Precision, Report, changepoint, conjugate, regression};
+use runner::Board;
+use runner::replay::{self, Replay};
 
-use clap::Parser;
-use microbayes_cli::regress;
-use runner::{Board, replay};
+const ROWS: u32 = 300;
 
-#[derive(Parser)]
-struct Flags {
-    #[command(flatten)]
-    regress: regress::Args,
+fn column(value: impl Fn(u32) -> f64) -> Vec<f64> {
+    (0..ROWS).map(value).collect()
+}
+
+fn noise(row: u32) -> f64 {
+    f64::from(row * row * 37).sin()
+}
+
+/// Checks that the board agrees with the host.
+fn replayed(model: &dyn Model, options: Options, input: &Arrays) -> (Report, Replay) {
+    let options = Options { fixed_sizes: true, ..options };
+    let (fit, replay) = replay::run(Board::CORTEX_M0, |board| {
+        microbayes_host::fit(model, &options, input, &mut [board], &mut Vec::new())
+    })
+    .unwrap();
+    assert_eq!((replay.mismatches, &replay.failure), (0, &None));
+    assert!(replay.values > ROWS.into() && replay.worst_update >= replay.instructions_per_update);
+    (fit.report(), replay)
 }
 
 /// The largest model in the larger float, on far more rows than the board has room for.
 #[test]
 #[ignore = "needs QEMU; run by `cargo xtask test-all`"]
 fn on_board_32_features_replay_in_16_kb() {
-    let inputs = (1..32).map(|input| format!("x{input}")).collect::<Vec<_>>().join(",");
-    let mut log = format!("{inputs},y\n");
-    for row in 0..300 {
-        let x = (1..32).map(|input| f64::from(row * row * input).sin());
-        x.clone().for_each(|x| write!(log, "{x},").unwrap());
-        let noise = if row == 200 { 1000.0 } else { f64::from(row * row * 37).sin() };
-        writeln!(log, "{}", x.sum::<f64>() + noise).unwrap();
-    }
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, log).unwrap();
-    let words = ["replay", file.path().to_str().unwrap(), "--x", &inputs];
-    let flags =
-        Flags::parse_from(words.into_iter().chain("--y y --forget 0.99 --gate 6".split(' ')));
-
-    let replay = replay::run(Board::CORTEX_M0, &flags.regress).unwrap();
-    assert_eq!(replay.failure, None);
-    let replay = serde_json::to_value(replay).unwrap();
-    let count = |field: &str| replay[field].as_u64().unwrap();
-    assert_eq!(count("mismatches"), 0);
+    let names: Vec<String> = (1..32).map(|input| format!("x{input}")).collect();
+    let x: Vec<_> = (1..32).map(|input| column(|row| f64::from(row * row * input).sin())).collect();
+    let y = column(|row| {
+        let noise = if row == 200 { 1000.0 } else { noise(row) };
+        x.iter().map(|x| x[row as usize]).sum::<f64>() + noise
+    });
+    let columns = names.iter().map(String::as_str).zip(&x).chain([("y", &y)]);
+    let input = Arrays(columns.map(|(name, values)| (name, Array::Numbers(values))).collect());
+    let model = regression::Options {
+        y: Some("y".into()),
+        x: names.clone(),
+        gate: Some(6.0.into()),
+        ..Default::default()
+    };
+    let options = Options { forget: Some(0.99.into()), exact: true, ..Options::default() };
+    let (report, replay) = replayed(&model, options, &input);
     // The glitch went through the board's gate too, and every row was compared.
-    assert!(count("refused") >= 1 && count("values") > 3 * 300, "{replay}");
+    assert!(report.refused >= 1 && replay.values > 3 * u64::from(ROWS), "{replay:?}");
+}
+
+#[test]
+#[ignore = "needs QEMU; run by `cargo xtask test-all`"]
+fn on_board_conjugate_models_and_a_detector_replay() {
+    let level = column(|row| f64::from(row / 150 * 9) + noise(row));
+    let count = column(|row| f64::from(row * row % 7));
+    let labels: Vec<String> = count.iter().map(f64::to_string).collect();
+    let input = Arrays(vec![
+        ("level", Array::Numbers(&level)),
+        ("count", Array::Numbers(&count)),
+        ("label", Array::Labels(&labels)),
+    ]);
+    let single = Options { precision: Some(Precision::F32), ..Options::default() };
+    let of = |column: &str, kind| conjugate::Options {
+        column: Some(column.into()),
+        model: Some(kind),
+        ..Default::default()
+    };
+    replayed(&of("count", Kind::Poisson), single.clone(), &input);
+    replayed(&of("label", Kind::Categorical), single.clone(), &input);
+    let detector =
+        changepoint::Options { segment: of("level", Kind::Normal), ..Default::default() };
+    let (report, _) = replayed(&detector, single, &input);
+    assert_eq!(report.description.changes.unwrap().changepoints, [150]);
 }

@@ -5,7 +5,7 @@ use microbayes::snapshot::FromSnapshot;
 use microbayes_tests::assert_relative;
 use microbayes_tests::snapshot_suite::saved;
 
-use crate::support::{Desk, assert_all_close, each, number, plane};
+use crate::support::{Desk, assert_all_close, each, number, plane, without};
 
 const MODEL: &str = "--y y --x a,b";
 
@@ -24,8 +24,8 @@ fn a_resumed_run_ends_as_an_unbroken_one_does() {
     rows[247..].iter_mut().for_each(|row| row[2] += 9.0);
     let desk = halves(&rows);
     for flags in ["", "--forget 0.98 --gate 5 --degree 2", "--prior-sd 9 --precision f32"] {
-        let mut whole = desk.json(&format!("regress log.csv {MODEL} {flags} --save whole.snap"));
-        whole.as_object_mut().unwrap().shift_remove("from_f64");
+        let whole = desk.json(&format!("regress log.csv {MODEL} {flags} --save whole.snap"));
+        let whole = if flags.contains("f32") { without(whole, "from_f64") } else { whole };
         assert_eq!(desk.json("inspect whole.snap"), whole);
         for repeated in [String::new(), format!("{MODEL} {}", flags.replace("--prior-sd 9", ""))] {
             desk.json(&format!("regress first.csv {MODEL} {flags} --save part.snap"));
@@ -67,7 +67,10 @@ fn merged_halves_and_a_half_as_the_prior_both_give_the_whole() {
         {
             assert_all_close(&each(report, field), &each(&whole, field), 1e-10);
         }
-        if let Some(ln_evidence) = whole["ln_evidence"].as_f64() {
+        if prior.is_empty() {
+            assert!(whole["ln_evidence"].is_null() && merged["ln_evidence"].is_null());
+        } else {
+            let ln_evidence = number(&whole["ln_evidence"]);
             assert_relative(number(&merged["ln_evidence"]), ln_evidence, 1e-10);
             let chained = number(&first["ln_evidence"]) + number(&after["ln_evidence"]);
             assert_relative(chained, ln_evidence, 1e-10);

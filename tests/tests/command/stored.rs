@@ -6,20 +6,29 @@ use std::path::Path;
 use microbayes_tests::assert_relative;
 use serde_json::Value;
 
-use crate::support::Desk;
+use crate::support::{Desk, number};
 
-/// Every number that was shown then is shown now, to what `f32` holds. Fields may be added.
+/// All that was shown then is shown now, with numbers to what `f32` holds. Fields may be added, and
+/// advice reworded.
 #[track_caller]
 fn assert_shows(now: &Value, then: &Value) {
-    match then {
-        Value::Object(fields) => {
-            fields.iter().for_each(|(key, then)| assert_shows(&now[key], then));
+    match (now, then) {
+        (Value::Object(now), Value::Object(then)) => {
+            for (key, then) in then {
+                let now = now.get(key).unwrap_or_else(|| panic!("{key} is gone"));
+                if key == "advice" {
+                    assert_eq!(now.is_string(), then.is_string(), "{now}");
+                } else {
+                    assert_shows(now, then);
+                }
+            }
         }
-        Value::Array(items) => {
-            items.iter().enumerate().for_each(|(i, then)| assert_shows(&now[i], then));
+        (Value::Array(now), Value::Array(then)) => {
+            assert_eq!(now.len(), then.len());
+            now.iter().zip(then).for_each(|(now, then)| assert_shows(now, then));
         }
-        Value::Number(then) => assert_relative(now.as_f64().unwrap(), then.as_f64().unwrap(), 1e-5),
-        _ => (),
+        (_, Value::Number(_)) => assert_relative(number(now), number(then), 1e-5),
+        _ => assert_eq!(now, then),
     }
 }
 

@@ -85,6 +85,13 @@ pub(crate) fn plane(rows: usize) -> Vec<[f64; 3]> {
     (0..rows).map(row).collect()
 }
 
+/// A report without one of its fields, which it must have.
+#[track_caller]
+pub(crate) fn without(mut report: Value, field: &str) -> Value {
+    report.as_object_mut().unwrap().shift_remove(field).expect(field);
+    report
+}
+
 #[track_caller]
 pub(crate) fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is not a number"))

@@ -1,10 +1,8 @@
 //! `microbayes completions`.
 
 use anyhow::Result;
-use clap::CommandFactory;
 
-use super::Status;
-use crate::{Cli, output};
+use crate::output;
 
 /// Print a script that lets a shell complete commands and flags
 #[derive(clap::Args)]
@@ -16,10 +14,9 @@ pub(crate) struct Args {
     shell: clap_complete::Shell,
 }
 
-pub(super) fn main(args: &Args) -> Result<Status> {
+pub(crate) fn main(args: &Args, mut command: clap::Command) -> Result<()> {
     // The generator panics if it cannot write, as on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "microbayes", &mut script);
-    output::print(String::from_utf8(script)?)?;
-    Ok(Status::Done)
+    clap_complete::generate(args.shell, &mut command, "microbayes", &mut script);
+    output::print(String::from_utf8(script)?)
 }

@@ -2,14 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
-use microbayes::snapshot::{Layout, Model};
+use anyhow::{Result, ensure};
+use microbayes_host::SnapshotFile;
 
-use super::inspect::is_conjugate;
-use super::{Status, estimate, regress};
 use crate::flags::Format;
-use crate::output::Outputs;
-use crate::saved::Saved;
+use crate::output::{self, Outputs};
 
 /// Pool what several devices have learned into one posterior
 ///
@@ -28,27 +25,16 @@ pub(crate) struct Args {
     format: Format,
 }
 
-pub(super) fn main(args: &Args) -> Result<Status> {
+pub(crate) fn main(args: &Args) -> Result<()> {
     let out = Outputs::beside(&args.snapshots).create(&args.save)?;
     let mut seen = std::collections::HashSet::new();
     for path in &args.snapshots {
         let is_new = path.canonicalize().map_or(true, |path| seen.insert(path));
         ensure!(is_new, "{} is given twice, so its readings would count twice", path.display());
     }
-    let saved = args.snapshots.iter().map(|path| Saved::read(path)).collect::<Result<Vec<_>>>()?;
-    let (first, layout) = (saved[0].name(), saved[0].layout());
-    // One log may have shown a label that another never did, and their labels are lined up later.
-    let kind = |layout: Layout| match layout.model {
-        Model::CATEGORICAL => Layout { size: 0, ..layout },
-        _ => layout,
-    };
-    if let Some(odd) = saved.iter().find(|other| kind(other.layout()) != kind(layout)) {
-        bail!("{} holds {}, but {first} holds {layout}", odd.name(), odd.layout());
-    }
-    match layout.model {
-        Model::REGRESSION => regress::merge(&saved, out, args.format),
-        model if is_conjugate(model) => estimate::merge(&saved, out, args.format),
-        model => bail!("{first} holds {model}, which cannot be merged"),
-    }?;
-    Ok(Status::Done)
+    let files = args.snapshots.iter().map(|path| SnapshotFile::read(path));
+    let files = files.collect::<Result<Vec<_>>>()?;
+    let merged = output::telling(|messages| microbayes_host::merge(&files, messages))?;
+    out.replace_with(&merged.save()?)?;
+    args.format.print_report(&merged.report())
 }

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use serde::Serialize;
+use microbayes_host::Estimate;
+use microbayes_host::text::{printable, significant, to_precision_of};
 use unicode_width::UnicodeWidthStr;
-
-use super::{printable, significant, to_precision_of};
 
 /// A table whose first column is aligned left, and the others right.
 pub(crate) struct Table {
@@ -65,19 +64,4 @@ impl fmt::Display for Table {
         }
         Ok(())
     }
-}
-
-/// What is known of one parameter. Whatever does not exist, or is not known yet, is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Estimate {
-    /// The parameter.
-    pub name: String,
-    /// The posterior mean.
-    pub mean: Option<f64>,
-    /// The posterior sd.
-    pub sd: Option<f64>,
-    /// The lower end of the central 95% interval.
-    pub lower95: Option<f64>,
-    /// Its upper end.
-    pub upper95: Option<f64>,
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Mark, Panel};
+use super::panel::{Mark, Panel};
 
 /// The values along one axis.
 #[derive(Clone, Copy)]

@@ -1,13 +1,13 @@
 //! Panels, drawn by plotters.
 
 use anyhow::Result;
+use microbayes_host::text::printable;
 use plotters::coord::Shift;
 use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::{Ink, Layer, Mark, Panel, Point};
-use crate::output::printable;
+use super::panel::{Ink, Layer, Mark, Panel, Point};
 
 const WIDTH: u32 = 1000;
 const TITLE_HEIGHT: u32 = 44;

@@ -1,7 +1,8 @@
 //! Summaries of a stream, of bounded size.
 
-use super::{Ink, Mark, POINTS_ACROSS, Panel};
-use crate::output::Forecast;
+use microbayes_host::Forecast;
+
+use super::panel::{Ink, Mark, POINTS_ACROSS, Panel};
 
 /// Neighbouring points, taken together.
 #[derive(Clone, Copy, Debug)]

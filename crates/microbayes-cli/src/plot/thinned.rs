@@ -1,4 +1,4 @@
-//! An even sample of a stream, for plots whose points are too dear to work out at every row.
+//! An even sample of a stream, for plots whose points are too costly to work out at every row.
 
 /// Every 2ⁿth item of a stream, with n as small as the room allows.
 pub(crate) struct Thinned<V> {

@@ -1,61 +1,75 @@
 //! Learns from a log of any length, which it reads a row at a time from the runner's file.
 //!
 //! The model's size and prior are compiled in, as in a user's firmware. The file holds 64-bit
-//! words: the estimator's first state, the gate, the number of rows, and each row.
+//! words: the estimator's first state, the number of rows, and each row.
 #![no_std]
 #![no_main]
 
 use microbayes::Real;
-use microbayes::regression::{Config, Gate, Regression, State};
+use microbayes::changepoint::Change;
+use microbayes::regression::Surprise;
 use microbayes::snapshot::{self, Reader, Snapshot, Writer};
 use scenarios::{Meter, Operation, Report};
 use semihosting::fs::File;
 use semihosting::io::Read;
 
-include!(concat!(env!("OUT_DIR"), "/model.rs"));
+/// What the host wrote for the user's model.
+#[allow(unused, clippy::all, clippy::pedantic, reason = "it is generated")]
+mod model {
+    use microbayes::snapshot::Snapshot;
+    use microbayes::{Forgetting, Real, Result};
+
+    use super::Returned;
+
+    include!(concat!(env!("OUT_DIR"), "/model.rs"));
+}
 
 #[firmware::entry]
 fn main() -> ! {
     let mut input = Words(File::open(c"rows").expect("the runner's file"));
-    let mut learner = (Regression::borrowing(&CONFIG), None);
-    learner.0.read_state(&mut input).expect("a possible state");
-    let [is_gated, sds, patience, streak, rows] = input.read();
-    learner.1 = (is_gated == 1).then(|| Gate {
-        patience: patience as u16,
-        streak: streak as u16,
-        ..Gate::new(<Float as Real>::from_bits(sds))
-    });
-
-    let operation = Operation {
-        name: "replay",
-        state_bytes: size_of::<State<Float, FEATURES>>(),
-        warm_up: 0,
-        runs: rows as u32,
-    };
-    let row = |_| {
-        let (features, [reading]) = (input.read::<FEATURES>(), input.read());
-        (features.map(<Float as Real>::from_bits), <Float as Real>::from_bits(reading))
-    };
+    let mut estimator = model::new();
+    model::saved(&mut estimator).read_state(&mut input).expect("a possible state");
+    let [rows] = input.read();
+    let state_bytes = size_of::<model::Estimator>();
     Meter::new(firmware::INSTRUMENTS, &firmware::send_cost, Report::new(&firmware::send))
         .measure_draws(
-            operation,
-            &mut learner,
-            row,
-            |(model, gate), (x, reading)| match gate {
-                Some(gate) => model.observe_gated(x, *reading, gate),
-                None => model.observe(x, *reading),
-            },
+            Operation { name: "replay", state_bytes, warm_up: 0, runs: rows as u32 },
+            &mut estimator,
+            |_| model::input(input.read()),
+            model::observe,
             |_, outcome, report| {
                 report.next_step();
                 report.integer("accepted", outcome.is_ok());
-                if let Ok(Some(surprise)) = outcome {
-                    report.float("error", surprise.error);
-                    report.float("scale", surprise.scale);
+                for word in outcome.iter().filter_map(Returned::words).flatten() {
+                    report.integer("returned", word);
                 }
             },
         );
-    learner.0.write_state(&mut FinalState(Report::new(&firmware::send)));
+    model::saved(&mut estimator).write_state(&mut FinalState(Report::new(&firmware::send)));
     firmware::exit()
+}
+
+/// What an update returns, as the words of the host's `Step::returned`.
+trait Returned {
+    fn words(&self) -> Option<[u64; 2]>;
+}
+
+impl Returned for () {
+    fn words(&self) -> Option<[u64; 2]> {
+        None
+    }
+}
+
+impl<T: Real> Returned for Option<Surprise<T>> {
+    fn words(&self) -> Option<[u64; 2]> {
+        self.map(|surprise| [surprise.error.to_bits(), surprise.scale.to_bits()])
+    }
+}
+
+impl<T: Real> Returned for Option<Change<T>> {
+    fn words(&self) -> Option<[u64; 2]> {
+        self.map(|change| [change.start, change.probability.to_bits()])
+    }
 }
 
 struct Words(File);
@@ -73,10 +87,6 @@ impl Reader for Words {
         Ok(self.read::<1>()[0])
     }
 
-    fn signed(&mut self) -> snapshot::Result<i64> {
-        self.integer().map(u64::cast_signed)
-    }
-
     fn float<T: Real>(&mut self) -> snapshot::Result<T> {
         self.integer().map(T::from_bits)
     }
@@ -91,10 +101,6 @@ struct FinalState<'a>(Report<'a>);
 impl Writer for FinalState<'_> {
     fn integer(&mut self, value: u64) {
         self.0.integer("state", value);
-    }
-
-    fn signed(&mut self, value: i64) {
-        self.integer(value.cast_unsigned());
     }
 
     fn float<T: Real>(&mut self, value: T) {

@@ -10,7 +10,7 @@
 //! | `peers` | libraries | workloads |
 
 use anyhow::{Context, Result, bail, ensure};
-use microbayes_cli::output::significant;
+use microbayes_host::text::significant;
 
 use super::Row;
 use crate::markdown::Grid;

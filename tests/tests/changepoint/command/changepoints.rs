@@ -5,7 +5,7 @@ use microbayes_tests::snapshot_suite::saved;
 use microbayes_tests::{assert_relative, reference_text};
 use serde_json::{Value, json};
 
-use super::support::number;
+use super::support::{number, without};
 use super::{desk_with, log_of};
 use crate::{assert_near, noisy, starts, well_log};
 
@@ -96,6 +96,7 @@ fn a_run_resumed_amid_a_change_ends_as_an_unbroken_one() {
     let desk = desk_with(&two_steps(), 1502);
     let flags = "--column x --precision f32 --forget 0.999 --hypotheses 9";
     let whole = desk.json(&format!("changepoints log.csv {flags} --save whole"));
+    let whole = without(whole, "from_f64");
     let first = desk.json(&format!("changepoints a.csv {flags} --save part"));
     assert_eq!((rows(&first), &first["suspected"]["row"]), (vec![], &json!(1500)));
     assert_eq!(desk.json("changepoints b.csv --resume part --save part"), whole);

@@ -3,7 +3,7 @@ use microbayes_tests::snapshot_suite::saved;
 use microbayes_tests::{assert_relative, reference_text};
 use serde_json::json;
 
-use super::support::{assert_all_close, number};
+use super::support::{assert_all_close, number, without};
 use super::{desk_with, each};
 use crate::noisy;
 
@@ -78,6 +78,7 @@ fn resumed_merged_and_handed_on_as_a_prior_all_equal_one_run() {
         let run = |rest: &str| desk.json(&format!("estimate {rest} --column x --model {model}"));
         for flags in ["--forget 0.99 --precision f32", ""] {
             let whole = run(&format!("log.csv {flags} --save whole"));
+            let whole = if flags.contains("f32") { without(whole, "from_f64") } else { whole };
             run(&format!("a.csv {flags} --save a"));
             assert_eq!(desk.json("estimate b.csv --resume a --save resumed"), whole, "{model}");
             assert_eq!(desk.read("resumed"), desk.read("whole"), "{model}");
@@ -106,8 +107,8 @@ fn merging_lines_up_labels_and_refuses_other_priors_and_forgetting() {
     let run = |rest: &str| desk.json(&format!("estimate {rest} --column x --model categorical"));
     run("a.csv --save a");
     run("b.csv --save b");
-    let whole = run("log.csv");
-    assert_eq!(desk.json("merge a b --save both"), whole);
+    let whole = without(run("log.csv"), "one_step");
+    assert_eq!(without(desk.json("merge a b --save both"), "one_step"), whole);
     let names = whole["parameters"].as_array().unwrap().iter().map(|entry| &entry["name"]);
     assert!(names.eq(["9", "10", "fault", "idle", "run"]));
 

@@ -1,19 +1,19 @@
 //! `microbayes diagnose`.
 
 mod figure;
-mod findings;
 mod page;
+mod table;
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use microbayes_diagnostics::short_list;
+use microbayes_host::Literal;
+use microbayes_host::diagnosis::Findings;
 use microbayes_io::draws::{Draws, Parameter};
 use microbayes_io::{Source, excerpt};
 
-use self::findings::Findings;
-use super::Status;
-use crate::flags::{Format, LayoutArgs, Literal};
+use crate::flags::{Format, LayoutArgs, parse};
 use crate::output::{self, Outputs, Progress};
 
 /// Check whether a sampler's draws can be trusted
@@ -32,7 +32,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
     /// Say how many more draws bring the error of every mean down to this share of its sd
-    #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = Literal::positive)]
+    #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = parse::positive)]
     mcse: Literal,
     /// Check only this parameter, or all elements of this array; may be repeated
     #[arg(long, value_name = "NAME")]
@@ -49,7 +49,8 @@ pub(crate) struct Args {
     layout: LayoutArgs,
 }
 
-pub(super) fn main(args: &Args) -> Result<Status> {
+/// Gives whether the check passed, as it always does without `--strict`.
+pub(crate) fn main(args: &Args) -> Result<bool> {
     let report = Outputs::beside(&args.paths).create_if(args.report.as_deref())?;
     let from_input = args.paths.iter().filter(|path| path.as_os_str() == "-").count();
     ensure!(from_input <= 1, "standard input can be read only once");
@@ -69,9 +70,9 @@ pub(super) fn main(args: &Args) -> Result<Status> {
     findings.warnings.iter().for_each(output::warn);
     // A reader that has left, as `head` does, must not turn a failed check into a pass.
     if args.strict && !findings.warnings.is_empty() {
-        return Ok(Status::CheckFailed);
+        return Ok(false);
     }
-    printed.map(|()| Status::Done)
+    printed.map(|()| true)
 }
 
 impl Args {

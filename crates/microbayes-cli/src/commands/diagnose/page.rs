@@ -4,12 +4,13 @@ use std::fmt::Write;
 
 use anyhow::Result;
 use microbayes_diagnostics::ParameterSummary;
+use microbayes_host::diagnosis::Findings;
+use microbayes_host::text::printable;
 use microbayes_io::draws::Parameter;
 use rayon::prelude::*;
 
 use super::figure;
-use super::findings::{Findings, HEADINGS, cells};
-use crate::output::printable;
+use super::table::{HEADINGS, cells};
 
 /// The parameters that get plots, the worst first.
 const MAX_FIGURES: usize = 12;

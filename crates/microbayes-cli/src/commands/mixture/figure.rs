@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use anyhow::Result;
 use microbayes::distribution::{Density, Normal};
-use microbayes_em::mixture::{Component, MixtureFit, Scorer};
+use microbayes_em::mixture::{Component, MixtureFit};
+use microbayes_host::mixture::{Readings, Search};
 
-use super::rows::Rows;
 use crate::output::OutputFile;
 use crate::plot::{self, Ink, Mark, Panel, Point, Series};
 
@@ -23,12 +23,13 @@ const SCATTERS: usize = 3;
 const BINS: usize = 50;
 const CURVE_POINTS: u32 = 64;
 
-pub(super) fn save(file: OutputFile, rows: &Rows, fit: &MixtureFit, scorer: &Scorer) -> Result<()> {
+pub(super) fn save(file: OutputFile, search: &Search) -> Result<()> {
+    let Search { readings: rows, fit, scorer, .. } = search;
     let mut workspace = vec![0.0; scorer.workspace_len()];
     let mut densities = Series::default();
     let mut dots = vec![Vec::new(); scorer.component_count()];
     let stride = rows.weights.len().div_ceil(DOTS);
-    for (position, reading) in rows.readings().enumerate() {
+    for (position, reading) in rows.rows().enumerate() {
         // A row with no weight took no part in the fit, and may be anywhere.
         if rows.weights[position] > 0.0 {
             let score = scorer.score(reading, &mut workspace)?;
@@ -56,10 +57,15 @@ pub(super) fn save(file: OutputFile, rows: &Rows, fit: &MixtureFit, scorer: &Sco
             .with(densities.dots(), Ink::Data, "")
             .with(threshold, Ink::Alert, "threshold for an anomaly"),
     ]);
-    plot::save(file, &plot::title("Operating states", &rows.file), &grid)
+    plot::save(file, &plot::title("Operating states", &rows.source), &grid)
 }
 
-fn scatter(rows: &Rows, fit: &MixtureFit, dots: &[Vec<&[f64]>], (x, y): (usize, usize)) -> Panel {
+fn scatter(
+    rows: &Readings,
+    fit: &MixtureFit,
+    dots: &[Vec<&[f64]>],
+    (x, y): (usize, usize),
+) -> Panel {
     let mut panel = Panel::new("States, with 95% ellipses", &rows.names[x], &rows.names[y]);
     for (index, readings) in dots.iter().enumerate() {
         let points = readings.iter().map(|reading| (reading[x], reading[y])).collect();
@@ -90,8 +96,8 @@ fn ellipse(component: &Component, x: usize, y: usize) -> Vec<Point> {
     (0..=64).map(|step| point(TAU * f64::from(step) / 64.0)).collect()
 }
 
-fn histogram(rows: &Rows, fit: &MixtureFit, column: usize) -> Result<Panel> {
-    let cells = rows.readings().map(|reading| reading[column]).zip(&rows.weights);
+fn histogram(rows: &Readings, fit: &MixtureFit, column: usize) -> Result<Panel> {
+    let cells = rows.rows().map(|reading| reading[column]).zip(&rows.weights);
     let cells = cells.filter(|&(_, &weight)| weight > 0.0);
     let (low, high) =
         (cells.clone()).fold((f64::MAX, f64::MIN), |(low, high), (x, _)| (low.min(x), high.max(x)));

@@ -1,0 +1,58 @@
+//! `microbayes changepoints`.
+
+use microbayes_host::changepoint::{self, MAX_HYPOTHESES};
+
+use crate::flags::ModelArgs;
+use crate::streaming::StreamArgs;
+
+const DETECTOR: &str = "The detector";
+
+/// Find where a level, its noise, a probability or a rate changes
+///
+/// The prior of a new segment comes from the first 1,000 rows, unless flags give it. With --prior,
+/// the log is taken to start in the segment that the snapshot describes.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  microbayes changepoints flow.csv --column volume --plot flow.svg
+  microbayes changepoints faults.csv --column count --model poisson
+  microbayes changepoints probe.csv --column ohms --glitch-every 200 --json")]
+pub(crate) struct Args {
+    #[command(flatten)]
+    model: ModelArgs,
+    /// The readings expected between changes [default: 250]
+    #[arg(long, value_name = "N", help_heading = DETECTOR)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    mean_run: Option<u32>,
+    /// Confirm a change at odds of this many to one [default: 200]
+    #[arg(long, value_name = "N", help_heading = DETECTOR)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    odds: Option<u32>,
+    /// Confirm no change before it has this many readings; closer ones count as one [default: 5]
+    #[arg(long, value_name = "N", help_heading = DETECTOR)]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
+    delay: Option<u32>,
+    /// Expect one reading in this many to be a glitch, so that a lone spike is not a change
+    #[arg(long, value_name = "N", help_heading = DETECTOR)]
+    #[arg(value_parser = clap::value_parser!(u32).range(2..))]
+    glitch_every: Option<u32>,
+    /// How many hypotheses to keep: the K of firmware [default: 16]
+    #[arg(long, value_name = "K", help_heading = DETECTOR)]
+    #[arg(value_parser = clap::value_parser!(u16).range(3..=MAX_HYPOTHESES as i64))]
+    hypotheses: Option<u16>,
+    #[command(flatten)]
+    pub(crate) stream: StreamArgs,
+}
+
+impl Args {
+    pub(crate) fn model(&self) -> changepoint::Options {
+        changepoint::Options {
+            segment: self.model.options(),
+            mean_run: self.mean_run,
+            odds: self.odds,
+            delay: self.delay,
+            glitch_every: self.glitch_every,
+            hypotheses: self.hypotheses.map(usize::from),
+        }
+    }
+}

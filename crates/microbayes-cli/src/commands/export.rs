@@ -1,0 +1,51 @@
+//! `microbayes export`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use microbayes_host::{Precision, SnapshotFile, export};
+
+use crate::flags::parse;
+use crate::output;
+
+/// Print a snapshot as source code for firmware
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  microbayes export pump.snap --to rust > src/pump.rs")]
+pub(crate) struct Args {
+    /// A snapshot or a dump of flash that starts with one, or - for standard input
+    snapshot: PathBuf,
+    /// The language
+    #[arg(long)]
+    to: Language,
+    /// What the names in a C header start with, so that a program can have several
+    #[arg(long, value_parser = identifier, default_value = "model")]
+    name: String,
+    /// Round a mixture that was saved in f64 to this float [default: that of the snapshot]
+    #[arg(long, value_parser = parse::precision())]
+    precision: Option<Precision>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy)]
+enum Language {
+    /// A module of constants
+    Rust,
+    /// A header with the snapshot's bytes, for the C library to restore
+    C,
+}
+
+fn identifier(text: &str) -> Result<String, &'static str> {
+    let is_valid = text.starts_with(|first: char| first.is_ascii_alphabetic())
+        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    is_valid.then(|| text.to_owned()).ok_or("it must be a letter, then letters, digits or _")
+}
+
+pub(crate) fn main(args: &Args) -> Result<()> {
+    let file = SnapshotFile::read(&args.snapshot)?;
+    let language = match args.to {
+        Language::Rust => export::Language::Rust,
+        Language::C => export::Language::C { prefix: &args.name },
+    };
+    output::print(output::telling(|messages| {
+        export::source(&file, language, args.precision, messages)
+    })?)
+}

@@ -1,0 +1,102 @@
+//! What the commands that stream a log through an estimator share: flags, files and the figure.
+
+mod figure;
+mod predictions;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use microbayes_host::{
+    Literal, Model, Observer, Options, Precision, Report, SnapshotFile, Start, ValidRange,
+};
+
+use self::figure::Figure;
+use self::predictions::Predictions;
+use crate::flags::{Format, LogArgs, parse};
+use crate::output::{self, Outputs};
+
+const ESTIMATOR: &str = "The estimator";
+
+/// The flags of every command that runs a firmware estimator.
+#[derive(clap::Args, Clone, Debug)]
+pub(crate) struct StreamArgs {
+    /// The float to compute in; f32 gives a device's bits [default: f64, or that of the snapshot]
+    #[arg(long, value_parser = parse::precision(), help_heading = ESTIMATOR)]
+    precision: Option<Precision>,
+    /// Let old rows fade by this factor at each row; 0.99 remembers about 100 rows
+    #[arg(long, value_name = "LAMBDA", value_parser = parse::share, help_heading = ESTIMATOR)]
+    forget: Option<Literal>,
+    /// Refuse rows in which this column is outside this range; either end may be left out
+    #[arg(long, value_name = "COL=LOW..HIGH", value_parser = parse::range)]
+    #[arg(help_heading = ESTIMATOR)]
+    valid: Vec<ValidRange>,
+    /// Save the final state
+    #[arg(long, value_name = "SNAPSHOT", help_heading = ESTIMATOR)]
+    save: Option<PathBuf>,
+    /// Carry on from a saved state, under its settings
+    #[arg(long, value_name = "SNAPSHOT", help_heading = ESTIMATOR)]
+    resume: Option<PathBuf>,
+    /// Start anew, with the posterior of a saved state as the prior
+    #[arg(long, value_name = "SNAPSHOT", conflicts_with = "resume", help_heading = ESTIMATOR)]
+    prior: Option<PathBuf>,
+    #[command(flatten)]
+    log: LogArgs,
+    /// Draw the forecasts, their errors and calibration, and what was learned over time
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Write each row's forecast, made before the row was learned
+    #[arg(long, value_name = "FILE.csv")]
+    predictions: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) format: Format,
+}
+
+impl StreamArgs {
+    /// Fits `model` to the log and writes the files. It prints only notes and warnings.
+    pub(crate) fn run(
+        &self,
+        model: &dyn Model,
+        board: Option<&mut dyn Observer>,
+    ) -> Result<Report> {
+        // The files are opened before the work, so that a bad path costs no time. `--save` may name
+        // the file of `--resume`, since the new state holds all that the old one did.
+        let inputs: Vec<&Path> =
+            [&self.log.path].into_iter().chain(&self.prior).map(|p| &**p).collect();
+        let mut outputs = Outputs::beside(&inputs);
+        let save = outputs.create_if(self.save.as_deref())?;
+        outputs.guard(self.resume.as_slice());
+        let mut figure = outputs.create_if(self.plot.as_deref())?.map(Figure::new);
+        let mut predictions = outputs.create_if(self.predictions.as_deref())?.map(Predictions::new);
+
+        let options = Options { fixed_sizes: board.is_some(), ..self.options()? };
+        let mut observers: Vec<&mut dyn Observer> = Vec::new();
+        observers.extend(figure.as_mut().map(|figure| figure as &mut dyn Observer));
+        observers.extend(predictions.as_mut().map(|file| file as &mut dyn Observer));
+        observers.extend(board.map(|board| board as &mut dyn Observer));
+        let fit = output::telling(|messages| {
+            microbayes_host::fit(model, &options, &self.log.input(), &mut observers, messages)
+        })?;
+
+        // The state is saved last, so that a run that fails can be repeated.
+        let report = fit.report();
+        predictions.map(Predictions::commit).transpose()?;
+        figure.map(|figure| figure.save(&fit, &report)).transpose()?;
+        save.map(|file| file.replace_with(&fit.save()?)).transpose()?;
+        Ok(report)
+    }
+
+    fn options(&self) -> Result<Options> {
+        Ok(Options {
+            precision: self.precision,
+            forget: self.forget,
+            start: match (&self.resume, &self.prior) {
+                (Some(path), _) => Start::Resume(SnapshotFile::read(path)?),
+                (_, Some(path)) => Start::Prior(SnapshotFile::read(path)?),
+                _ => Start::Fresh,
+            },
+            valid: self.valid.clone(),
+            skip_broken: self.log.skip_broken,
+            ..Options::default()
+        })
+    }
+}

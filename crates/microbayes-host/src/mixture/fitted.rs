@@ -1,0 +1,237 @@
+//! A fitted mixture: its report, its snapshot and its Rust.
+
+use anyhow::{Result, ensure};
+use microbayes::Real;
+use microbayes::mixture::component_len;
+use microbayes::snapshot::Snapshot;
+use microbayes_em::mixture::{MixtureFit, Scorer, Threshold, components_of, rounded};
+use microbayes_math::packed::MAX_SIZE;
+use serde::{Deserialize, Serialize};
+
+use super::readings::explain;
+use super::{Options, Readings};
+use crate::export::rust::{array, item, literal};
+use crate::{Precision, SnapshotFile, snapshot_file};
+
+/// What is known of a fit beside the mixture itself. A device's snapshot has none of it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Notes {
+    /// The columns' names, or else their numbers.
+    pub columns: Vec<String>,
+    /// The rows that were fitted.
+    pub rows: Option<u64>,
+    /// The rows that lacked a value, or were broken.
+    pub skipped: Option<u64>,
+    /// The log likelihood of the fit.
+    pub ln_likelihood: Option<f64>,
+    /// The variational bound on the log evidence, if that chose the number of components.
+    pub elbo: Option<f64>,
+    /// Whether EM had stopped improving.
+    pub converged: Option<bool>,
+    /// How many iterations it took from the best start.
+    pub iterations: Option<usize>,
+    /// The share of healthy readings that are expected below the threshold.
+    pub false_alarm_rate: Option<f64>,
+    /// The share of the log's own rows that are below it.
+    pub alarm_share: Option<f64>,
+    /// The reasons to doubt the fit.
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    pub(super) fn new(
+        readings: &Readings,
+        fit: &MixtureFit,
+        options: &Options,
+        threshold: Threshold,
+    ) -> Self {
+        Self {
+            columns: readings.names.clone(),
+            rows: Some(readings.weights.len() as u64),
+            skipped: Some(readings.skipped),
+            ln_likelihood: Some(fit.ln_likelihood),
+            elbo: options.components.is_none().then_some(fit.bound),
+            converged: Some(fit.converged),
+            iterations: Some(fit.trace.len() - 1),
+            false_alarm_rate: Some(options.false_alarm),
+            alarm_share: Some(threshold.share_of_rows),
+            warnings: doubts(fit, threshold),
+        }
+    }
+}
+
+fn doubts(fit: &MixtureFit, threshold: Threshold) -> Vec<String> {
+    let mut doubts = Vec::new();
+    for (index, support) in fit.support.iter().enumerate() {
+        if support.degenerate {
+            doubts.push(format!(
+                "component {index} rests on only {:.1} of the rows. If they are glitches, take \
+                 them out of the log; otherwise use fewer components",
+                support.rows
+            ));
+        } else if support.on_floor {
+            doubts.push(format!(
+                "in component {index} a column, or a mix of columns, hardly varies. Its width \
+                 there comes from the columns' resolution, and not from its rows"
+            ));
+        }
+    }
+    if threshold.strays > 0 {
+        doubts.push(format!(
+            "far from every component, and stretching the nearest: {} of the rows. If they are \
+             glitches, take them out of the log or name their value with --missing",
+            threshold.strays
+        ));
+    }
+    if !fit.converged {
+        let advice = "raise --max-iterations, or use fewer components";
+        doubts.push(format!("the fit was still improving when it was stopped: {advice}"));
+    }
+    doubts
+}
+
+/// A mixture's components and threshold, with its notes.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// How it was found.
+    #[serde(flatten)]
+    pub notes: Notes,
+    /// Each component's share of the readings.
+    pub weights: Vec<f64>,
+    /// Each component's mean.
+    pub means: Vec<Vec<f64>>,
+    /// Each component's covariance, by rows.
+    pub covariances: Vec<Vec<Vec<f64>>>,
+    /// The log density below which a reading is an anomaly.
+    pub threshold: f64,
+}
+
+/// A mixture as firmware scores it, with its notes.
+pub struct Mixture {
+    scorer: AnyScorer,
+    notes: Notes,
+}
+
+enum AnyScorer {
+    F32(Scorer<f32>),
+    F64(Scorer<f64>),
+}
+
+/// Evaluates `$body` with the scorer of a [`Mixture`], whatever its float.
+macro_rules! with_scorer {
+    ($mixture:expr, $scorer:ident => $body:expr) => {
+        match &$mixture.scorer {
+            AnyScorer::F32($scorer) => $body,
+            AnyScorer::F64($scorer) => $body,
+        }
+    };
+}
+
+impl Mixture {
+    pub(super) fn new(scorer: Scorer, notes: Notes) -> Self {
+        Self { scorer: AnyScorer::F64(scorer), notes }
+    }
+
+    pub(crate) fn open(file: &SnapshotFile) -> Result<Self> {
+        let scorer = match file.precision() {
+            Precision::F32 => AnyScorer::F32(load(file)?),
+            Precision::F64 => AnyScorer::F64(load(file)?),
+        };
+        let size = usize::from(file.layout().size);
+        let columns = (1..=size).map(|number| number.to_string()).collect();
+        let notes = file.notes()?.unwrap_or(Notes { columns, ..Notes::default() });
+        ensure!(notes.columns.len() == size, "{}: its notes are of another mixture", file.name());
+        Ok(Self { scorer, notes })
+    }
+
+    /// An error is laid to `source`.
+    pub(crate) fn round_to_f32(&mut self, source: &str) -> Result<()> {
+        if let AnyScorer::F64(scorer) = &self.scorer {
+            self.scorer = AnyScorer::F32(explain(source, self.columns(), rounded(scorer))?);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn columns(&self) -> &[String] {
+        &self.notes.columns
+    }
+
+    /// What was found.
+    pub fn report(&self) -> Report {
+        let (components, threshold) =
+            with_scorer!(self, scorer => (components_of(scorer), scorer.threshold().to_f64()));
+        let rows_of =
+            |entries: &[f64]| entries.chunks(self.columns().len()).map(<[f64]>::to_vec).collect();
+        Report {
+            notes: self.notes.clone(),
+            weights: components.iter().map(|part| part.weight).collect(),
+            means: components.iter().map(|part| part.mean.as_slice().to_vec()).collect(),
+            covariances: components
+                .iter()
+                .map(|part| rows_of(part.covariance.as_slice()))
+                .collect(),
+            threshold,
+        }
+    }
+
+    /// Its snapshot, followed by its notes.
+    ///
+    /// # Errors
+    /// As [`check_savable`](Self::check_savable).
+    pub fn save(&self) -> Result<Vec<u8>> {
+        Self::check_savable(self.columns().len())?;
+        let snapshot = with_scorer!(self, scorer => snapshot_file::bytes_of(scorer))?;
+        snapshot_file::with_notes(&snapshot, &self.notes)
+    }
+
+    /// Checks, before the work of a fit, that its result can go to firmware.
+    ///
+    /// # Errors
+    /// If it would have too many columns.
+    pub fn check_savable(columns: usize) -> Result<()> {
+        ensure!(
+            columns <= MAX_SIZE,
+            "firmware scores at most {MAX_SIZE} columns, so a mixture of {columns} cannot be saved"
+        );
+        Ok(())
+    }
+
+    pub(crate) fn rust_items(&self) -> Result<Vec<String>> {
+        Self::check_savable(self.columns().len())?;
+        Ok(with_scorer!(self, scorer => rust_items(scorer)))
+    }
+}
+
+fn load<T: Real>(file: &SnapshotFile) -> Result<Scorer<T>> {
+    let (size, count) = (usize::from(file.layout().size), usize::from(file.layout().parts));
+    let floats = count.saturating_mul(component_len(size));
+    ensure!(floats <= file.bytes().len(), "{}: it is too short for its sizes", file.name());
+    let mut scorer = file.check(Scorer::new(size, count, vec![T::ZERO; floats], T::ZERO))?;
+    file.check(scorer.restore(file.bytes()))?;
+    Ok(scorer)
+}
+
+fn rust_items<T: Real>(scorer: &Scorer<T>) -> Vec<String> {
+    let (size, count) = (scorer.size(), scorer.component_count());
+    let component = |(ln_peak, mean, whitening): (T, &[T], &[T])| {
+        let (ln_peak, mean, whitening) = (literal(ln_peak), array(mean, 12), array(whitening, 12));
+        format!(
+            "        Component {{
+            ln_peak: {ln_peak},
+            mean: {mean},
+            whitening: {whitening},
+        }},
+"
+        )
+    };
+    let components: String = scorer.components().map(component).collect();
+    let declaration = format!(
+        "static MIXTURE: Mixture<f{}, {size}, {count}> = Mixture::new(\n    [\n{components}    ],\n    {},\n)",
+        T::BITS,
+        literal(scorer.threshold()),
+    );
+    vec![
+        "use microbayes::mixture::{Component, Mixture};\n".to_owned(),
+        item("The components, and the threshold for an anomaly.", &declaration),
+    ]
+}

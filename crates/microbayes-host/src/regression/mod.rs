@@ -1,0 +1,180 @@
+//! Linear regression on features that are made from columns.
+
+mod features;
+mod learner;
+mod settings;
+mod tune;
+mod weak_prior;
+
+use anyhow::{Context, Result, ensure};
+use microbayes::regression::{DynamicRegression, Noise};
+use microbayes::{Forgetting, Real};
+
+use self::features::Features;
+use self::learner::{Notes, Regressor, load};
+use self::settings::{Settings, forgetting_in};
+use self::weak_prior::Scales;
+use crate::input::Table;
+use crate::options::with_float;
+use crate::{Estimator, Learner, Literal, Model, Setup, SnapshotFile, Start, Started};
+
+/// A regression. What is left open comes from the snapshot, if the run starts from one.
+///
+/// The features are, in order: 1 for the intercept; each column of `x` with its powers; and the
+/// sine and cosine of each harmonic.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The column to predict.
+    pub y: Option<String>,
+    /// The columns to predict it from.
+    pub x: Vec<String>,
+    /// The highest power of each column; 1 by default.
+    pub degree: Option<u8>,
+    /// The length of a cycle in the first column of `x`.
+    pub period: Option<Literal>,
+    /// How many harmonics the cycle has; 1 by default.
+    pub harmonics: Option<u8>,
+    /// Leave out the constant feature.
+    pub no_intercept: bool,
+    /// Give every coefficient the prior 0 ± this.
+    pub prior_sd: Option<Literal>,
+    /// Take the noise's sd as known.
+    pub noise_sd: Option<Literal>,
+    /// Refuse a reading this many predictive sds from its forecast.
+    pub gate: Option<Literal>,
+    /// Choose the prior, the noise and the degree, up to `degree`, by the evidence.
+    pub tune: bool,
+    /// Tune a prior sd for each feature (automatic relevance determination).
+    pub ard: bool,
+}
+
+impl Model for Options {
+    fn start<'a>(&self, setup: &mut Setup<'a, '_>) -> Result<Started<'a>> {
+        let shared = setup.options;
+        let mut notes = match &shared.start {
+            Start::Fresh => Notes::default(),
+            Start::Resume(file) => Notes { tuned: None, ..Notes::of(file)? },
+            Start::Prior(file) => Notes { features: Notes::of(file)?.features, ..Notes::default() },
+        };
+        notes.gate = self.gate.or(notes.gate);
+        if self.degree.is_some() || self.tune {
+            setup.history.chosen.insert("degree".to_owned());
+        }
+        let mut features = Features::new(self, notes.features.as_ref())?;
+        let tuned = self.tune.then(|| tune::tune(setup, &mut features, self.ard));
+        let (tuned, optimum) = tuned.transpose()?.unzip();
+        let mut table = setup.open(&features.columns(), false)?;
+        features.name_after(&table)?;
+        if let Some(file) = shared.start.file() {
+            let (name, theirs, ours) = (file.name(), file.layout().size, features.len());
+            ensure!(
+                usize::from(theirs) == ours,
+                "{name} has {theirs} features, and the flags give {ours}"
+            );
+            if let Some(theirs) = &notes.features {
+                features.check_continues(theirs, name, setup.messages)?;
+            }
+        }
+        let notes = Notes { features: Some(features.clone()), tuned: optimum, ..notes };
+
+        let mut settings = match (&shared.start, tuned) {
+            (Start::Resume(file), _) => {
+                let learner =
+                    with_float!(setup.precision, T => self.resumed::<T>(shared, file, notes))?;
+                return Ok(Started { table, learner, reference: None });
+            }
+            (Start::Prior(file), _) => {
+                with_float!(setup.precision, T => self.prior_after::<T>(file))?
+            }
+            (Start::Fresh, Some(tuned)) => tuned,
+            (Start::Fresh, None) => {
+                with_float!(setup.precision, T => self.prior::<T>(setup, &features, &mut table))?
+            }
+        };
+        settings.forgetting =
+            with_float!(setup.precision, T => forgetting_in(shared.forgetting::<T>()));
+        let (learner, reference) = setup.learners(|precision, _| {
+            let learner = with_float!(precision, T => {
+                settings.estimator::<T>().map(|model| Regressor::boxed(model, notes.clone()))
+            });
+            learner.with_context(|| format!("the prior, in {precision}"))
+        })?;
+        Ok(Started { table, learner, reference })
+    }
+}
+
+impl Options {
+    fn known_noise<T: Real>(&self) -> Option<Noise<f64>> {
+        self.noise_sd.map(|sd| Noise::known(sd.get::<T>().to_f64()))
+    }
+
+    /// The prior that is asked for, which may take reading the first rows of the log.
+    fn prior<T: Real>(
+        &self,
+        setup: &mut Setup,
+        features: &Features,
+        table: &mut Table,
+    ) -> Result<Settings> {
+        let (known, forgetting) = (self.known_noise::<T>(), setup.options.forgetting::<T>());
+        let prior_sd = self.prior_sd.map(|sd| sd.get::<T>().to_f64());
+        let isotropic = |sd, noise| Settings::isotropic(features.len(), sd, noise);
+        match (prior_sd, known) {
+            (Some(sd), Some(noise)) => return Ok(isotropic(sd, noise)),
+            (None, _) if forgetting == Forgetting::None => {
+                return Ok(isotropic(f64::INFINITY, known.unwrap_or(Noise::Unknown)));
+            }
+            _ => {}
+        }
+        let rows = weak_prior::first_rows(table, setup.messages)?;
+        let scales = Scales::new(features, &rows, T::EPSILON.to_f64(), setup.messages);
+        Ok(match (prior_sd, known) {
+            (Some(sd), _) => isotropic(sd, scales.noise()),
+            (None, Some(noise)) => scales.wide_prior(noise),
+            (None, None) => scales.realistic_prior(forgetting.rate()?.to_f64().recip()),
+        })
+    }
+
+    /// The posterior in a snapshot of either precision, as a prior.
+    fn prior_after<T: Real>(&self, file: &SnapshotFile) -> Result<Settings> {
+        let settings = with_float!(file.precision(), Own => {
+            let next = DynamicRegression::after(load::<Own>(file)?.view(), Forgetting::None);
+            next.map(|next| Settings::of(next.view().config()))
+        });
+        let settings = settings.with_context(|| format!("{} cannot be a prior", file.name()))?;
+        Ok(Settings { noise: self.known_noise::<T>().unwrap_or(settings.noise), ..settings })
+    }
+
+    /// The estimator in a snapshot. The options may repeat its settings, but not change them.
+    fn resumed<T: Real>(
+        &self,
+        shared: &crate::Options,
+        file: &SnapshotFile,
+        notes: Notes,
+    ) -> Result<Box<dyn Learner>> {
+        let model = load::<T>(file)?;
+        let config = model.view().config();
+        let is_isotropic = |sd: T| {
+            config.sd.iter().all(|&own| own == sd)
+                && config.mean.iter().chain(config.coupling).all(|&entry| entry == T::ZERO)
+        };
+        let same_rate = shared.forgetting::<T>().rate() == config.forgetting.rate();
+        for (flag, agrees) in [
+            ("--forget", shared.forget.is_none() || same_rate),
+            ("--noise-sd", self.noise_sd.is_none_or(|sd| config.noise == Noise::known(sd.get()))),
+            ("--prior-sd", self.prior_sd.is_none_or(|sd| is_isotropic(sd.get()))),
+        ] {
+            ensure!(
+                agrees,
+                "{} was saved under another {flag}. Leave the flag out to carry on as before, or \
+                 start anew from the snapshot with --prior",
+                file.name()
+            );
+        }
+        Ok(Regressor::boxed(model, notes))
+    }
+}
+
+pub(crate) fn open(file: &SnapshotFile) -> Result<Box<dyn Estimator>> {
+    let notes = Notes::of(file)?;
+    with_float!(file.precision(), T => Ok(Regressor::boxed(load::<T>(file)?, notes)))
+}
