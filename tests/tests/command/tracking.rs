@@ -176,3 +176,22 @@ fn a_fit_is_the_same_whether_or_not_its_rows_are_shown() {
     desk.write("log.csv", desk.read_text("log.csv").replacen('\n', "\n1e200,0,0\n1,oops,1\n", 1));
     desk.refuses(FIT, "line 2:");
 }
+
+#[test]
+fn a_features_stated_noise_reaches_the_estimator_and_its_constants() {
+    let desk = Desk::with(&plane(300));
+    let flags = "--forget 0.99 --feature-noise 0.01,0";
+    let report = desk.json(&format!("{FIT} {flags} --save unit.snap"));
+    let stated = ".with_feature_noise([0.0, 0.01, 0.0]);";
+    let next = desk.json("regress log.csv --prior unit.snap --forget 0.9");
+    for rust in [&report["prior_rust"], &next["prior_rust"]] {
+        assert!(rust.as_str().unwrap().contains(stated), "{rust}");
+    }
+    desk.json(&format!("regress log.csv --resume unit.snap {flags}"));
+    desk.refuses(
+        "regress log.csv --resume unit.snap --feature-noise 1,1",
+        "another --feature-noise",
+    );
+    desk.refuses(&format!("{FIT} --forget 0.99 --feature-noise 1"), "each of [\"a\", \"b\"]");
+    desk.refuses(&format!("{FIT} --feature-noise 1,1"), "goes with --forget");
+}

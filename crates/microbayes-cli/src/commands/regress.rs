@@ -47,6 +47,10 @@ pub(crate) struct Args {
     /// Take the noise's sd as known, rather than learn it
     #[arg(long, value_name = "S", value_parser = parse::positive, help_heading = MODEL)]
     noise_sd: Option<Literal>,
+    /// With --forget, the sd of each feature's own noise, so that one at rest is not learned from
+    #[arg(long, value_name = "SD,...", value_delimiter = ',', help_heading = MODEL)]
+    #[arg(value_parser = parse::not_negative)]
+    feature_noise: Vec<Literal>,
     /// Refuse a reading this many predictive sds from its forecast, up to 5 in a row
     #[arg(long, value_name = "SDS", value_parser = parse::positive, help_heading = MODEL)]
     gate: Option<Literal>,
@@ -72,6 +76,7 @@ impl Args {
             no_intercept: self.no_intercept,
             prior_sd: self.prior_sd,
             noise_sd: self.noise_sd,
+            feature_noise: self.feature_noise.clone(),
             gate: self.gate,
             tune: self.tune,
             ard: self.ard,

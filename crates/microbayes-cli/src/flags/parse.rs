@@ -30,6 +30,12 @@ pub(crate) fn positive(text: &str) -> Result<Literal, &'static str> {
     text.parse().ok().filter(is_positive).ok_or("it must be a number above zero")
 }
 
+/// A finite number that is zero or more.
+pub(crate) fn not_negative(text: &str) -> Result<Literal, &'static str> {
+    let zero = text.parse().ok().filter(|number: &Literal| number.double == 0.0);
+    zero.or(positive(text).ok()).ok_or("it must be a number, zero or more")
+}
+
 /// A forgetting factor.
 pub(crate) fn share(text: &str) -> Result<Literal, &'static str> {
     let share = positive(text).ok().filter(|share| share.double <= 1.0);

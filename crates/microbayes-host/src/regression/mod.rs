@@ -12,7 +12,7 @@ use microbayes::{Forgetting, Real};
 
 use self::features::Features;
 use self::learner::{Notes, Regressor, load};
-use self::settings::{Settings, forgetting_in};
+use self::settings::{Settings, converted, forgetting_in};
 use self::weak_prior::Scales;
 use crate::input::Table;
 use crate::options::with_float;
@@ -40,6 +40,8 @@ pub struct Options {
     pub prior_sd: Option<Literal>,
     /// Take the noise's sd as known.
     pub noise_sd: Option<Literal>,
+    /// The sd of each feature's own noise, in order and without the intercept. It needs forgetting.
+    pub feature_noise: Vec<Literal>,
     /// Refuse a reading this many predictive sds from its forecast.
     pub gate: Option<Literal>,
     /// Choose the prior, the noise and the degree, up to `degree`, by the evidence.
@@ -93,6 +95,15 @@ impl Model for Options {
         };
         settings.forgetting =
             with_float!(setup.precision, T => forgetting_in(shared.forgetting::<T>()));
+        if settings.forgetting == Forgetting::None {
+            ensure!(self.feature_noise.is_empty(), "--feature-noise goes with --forget");
+            settings.feature_noise.clear();
+        } else if !self.feature_noise.is_empty() {
+            let stated = with_float!(setup.precision, T => {
+                self.feature_noise::<T>(&features).map(|sds| converted(&sds))
+            });
+            settings.feature_noise = stated?;
+        }
         let (learner, reference) = setup.learners(|precision, _| {
             let learner = with_float!(precision, T => {
                 settings.estimator::<T>().map(|model| Regressor::boxed(model, notes.clone()))
@@ -106,6 +117,16 @@ impl Model for Options {
 impl Options {
     fn known_noise<T: Real>(&self) -> Option<Noise<f64>> {
         self.noise_sd.map(|sd| Noise::known(sd.get::<T>().to_f64()))
+    }
+
+    fn feature_noise<T: Real>(&self, features: &Features) -> Result<Vec<T>> {
+        let names = &features.names()[features.intercept.into()..];
+        ensure!(
+            self.feature_noise.len() == names.len(),
+            "--feature-noise takes an sd for each of {names:?}"
+        );
+        let of_intercept = features.intercept.then_some(T::ZERO);
+        Ok(of_intercept.into_iter().chain(self.feature_noise.iter().map(|sd| sd.get())).collect())
     }
 
     /// The prior that is asked for, which may take reading the first rows of the log.
@@ -137,8 +158,10 @@ impl Options {
     /// The posterior in a snapshot of either precision, as a prior.
     fn prior_after<T: Real>(&self, file: &SnapshotFile) -> Result<Settings> {
         let settings = with_float!(file.precision(), Own => {
-            let next = DynamicRegression::after(load::<Own>(file)?.view(), Forgetting::None);
-            next.map(|next| Settings::of(next.view().config()))
+            let earlier = load::<Own>(file)?;
+            let feature_noise = converted(earlier.view().config().feature_noise);
+            let next = DynamicRegression::after(earlier.view(), Forgetting::None);
+            next.map(|next| Settings { feature_noise, ..Settings::of(next.view().config()) })
         });
         let settings = settings.with_context(|| format!("{} cannot be a prior", file.name()))?;
         Ok(Settings { noise: self.known_noise::<T>().unwrap_or(settings.noise), ..settings })
@@ -158,9 +181,12 @@ impl Options {
                 && config.mean.iter().chain(config.coupling).all(|&entry| entry == T::ZERO)
         };
         let same_rate = shared.forgetting::<T>().rate() == config.forgetting.rate();
+        let stated = notes.features.as_ref().filter(|_| !self.feature_noise.is_empty());
+        let stated = stated.map(|features| self.feature_noise::<T>(features)).transpose()?;
         for (flag, agrees) in [
             ("--forget", shared.forget.is_none() || same_rate),
             ("--noise-sd", self.noise_sd.is_none_or(|sd| config.noise == Noise::known(sd.get()))),
+            ("--feature-noise", stated.is_none_or(|sds| sds == config.feature_noise)),
             ("--prior-sd", self.prior_sd.is_none_or(|sd| is_isotropic(sd.get()))),
         ] {
             ensure!(

@@ -13,6 +13,7 @@ pub(super) struct Settings {
     pub(super) mean: Vec<f64>,
     pub(super) sd: Vec<f64>,
     pub(super) coupling: Vec<f64>,
+    pub(super) feature_noise: Vec<f64>,
     pub(super) noise: Noise<f64>,
     pub(super) forgetting: Forgetting<f64>,
 }
@@ -24,15 +25,17 @@ impl Settings {
             mean: vec![0.0; features],
             sd: vec![sd; features],
             coupling: vec![0.0; triangle_len(features)],
+            feature_noise: Vec::new(),
             noise,
             forgetting: Forgetting::None,
         }
     }
 
     pub(super) fn of<T: Real>(config: ConfigView<'_, T>) -> Self {
-        let [mean, sd, coupling] = [config.mean, config.sd, config.coupling].map(converted);
+        let [mean, sd, coupling, feature_noise] =
+            [config.mean, config.sd, config.coupling, config.feature_noise].map(converted);
         let (noise, forgetting) = (noise_in(config.noise), forgetting_in(config.forgetting));
-        Self { mean, sd, coupling, noise, forgetting }
+        Self { mean, sd, coupling, feature_noise, noise, forgetting }
     }
 
     /// Sets the entry of the coupling in `row` and a later `column`.
@@ -43,8 +46,9 @@ impl Settings {
 
     /// A new estimator with these settings, rounded to `T`.
     pub(super) fn estimator<T: Real>(&self) -> Result<DynamicRegression<T>> {
-        let [mean, sd, coupling] =
-            [&self.mean, &self.sd, &self.coupling].map(|v| converted::<f64, T>(v));
+        let [mean, sd, coupling, feature_noise] =
+            [&self.mean, &self.sd, &self.coupling, &self.feature_noise]
+                .map(|v| converted::<f64, T>(v));
         let turns_flat =
             self.sd.iter().zip(&sd).any(|(given, &sd)| given.is_finite() && !sd.is_finite());
         ensure!(!turns_flat, microbayes::Error::Overflow);
@@ -53,7 +57,7 @@ impl Settings {
             mean: &mean,
             sd: &sd,
             coupling: &coupling,
-            feature_noise: &[],
+            feature_noise: &feature_noise,
             noise,
             forgetting,
         };
@@ -61,7 +65,7 @@ impl Settings {
     }
 }
 
-fn converted<From: Real, To: Real>(values: &[From]) -> Vec<To> {
+pub(super) fn converted<From: Real, To: Real>(values: &[From]) -> Vec<To> {
     values.iter().map(|value| To::of(value.to_f64())).collect()
 }
 
@@ -101,11 +105,16 @@ pub(super) fn rust_constants<T: Real>(config: ConfigView<'_, T>) -> String {
         let _ = writeln!(rust, "    [{}],", wrapped(array.iter().map(literal)));
     }
     let _ = match config.noise {
-        Noise::Known { sd } => writeln!(rust, "    Noise::known({sd:?}),\n);"),
+        Noise::Known { sd } => writeln!(rust, "    Noise::known({sd:?}),"),
         Noise::Learned { sd, readings } => {
-            writeln!(rust, "    Noise::learned({sd:?}, {readings:?}),\n);")
+            writeln!(rust, "    Noise::learned({sd:?}, {readings:?}),")
         }
-        Noise::Unknown => writeln!(rust, "    Noise::Unknown,\n);"),
+        Noise::Unknown => writeln!(rust, "    Noise::Unknown,"),
+    };
+    let _ = if config.feature_noise.iter().any(|&sd| sd > T::ZERO) {
+        writeln!(rust, ").with_feature_noise({:?});", config.feature_noise)
+    } else {
+        writeln!(rust, ");")
     };
     let forgetting = match config.forgetting {
         Forgetting::None => return rust,

@@ -123,8 +123,8 @@ impl<'a> Scales<'a> {
     /// and the guess of the noise makes up the shortfall, as far as a guess that never fades may.
     pub(super) fn realistic_prior(&self, window: f64) -> Settings {
         let Some(pilot) = &self.pilot else { return self.wide_prior(self.noise()) };
-        // The level stays wide. Forgetting keeps feeding it back where the log began, and from
-        // there it would hold a trend like a lever.
+        // The level stays wide: it is stated where the log began, and from there a narrow prior
+        // would hold a trend like a lever.
         let effects = &pilot.coefficients[self.basis.intercept.into()..];
         let size = (dot(effects, effects) / pilot.coefficients.len() as f64).sqrt();
         let is_blind = self.inputs.iter().chain([&self.reading]).any(|scale| scale.is_guessed);
