@@ -31,16 +31,18 @@ static float noise(void) {
     return (float)(state >> 8) / 8388608.0f - 1.0f;
 }
 
-static mbayes_regression3 calibration;
-static uint8_t flash_page[MBAYES_REGRESSION3_SNAPSHOT_BYTES];
+static mbayes_regression3_robust calibration;
+static uint8_t flash_page[MBAYES_REGRESSION3_ROBUST_SNAPSHOT_BYTES];
 
 static mbayes_status boot(void) {
     // Pressure = offset + gain x counts + drift x temperature, with a noise of about 0.5.
     static const float mean[3] = {0.0f, 0.05f, 0.0f}, sd[3] = {100.0f, 0.1f, 1.0f};
     const mbayes_regression_prior prior = {
         .mean = mean, .sd = sd, .length = 3, .noise_sd = 0.5f, .noise_readings = 1.0f};
-    TRY(mbayes_regression3_init(&calibration, sizeof calibration, &prior, mbayes_window(500)));
-    mbayes_status status = mbayes_regression3_restore(&calibration, flash_page, sizeof flash_page);
+    const mbayes_forgetting window = mbayes_window(500);
+    TRY(mbayes_regression3_robust_init(&calibration, sizeof calibration, &prior, window));
+    mbayes_status status =
+        mbayes_regression3_robust_restore(&calibration, flash_page, sizeof flash_page);
     return status == MBAYES_ERASED ? MBAYES_OK : status;
 }
 
@@ -52,23 +54,31 @@ static mbayes_status calibrate(void) {
             float celsius = 25.0f + 10.0f * noise();
             float reference = -12.0f + 0.049f * counts + 0.2f * celsius + 0.5f * noise();
             const float features[3] = {1.0f, counts, celsius};
-            TRY(mbayes_regression3_observe(&calibration, features, 3, reference));
+            // The reference gives an error code at each power-on.
+            if (i == 0) reference = 65535.0f;
+            mbayes_status status =
+                mbayes_regression3_robust_observe(&calibration, features, 3, reference);
+            if (status != MBAYES_OUTLIER) TRY(status);
         }
         size_t bytes;
-        TRY(mbayes_regression3_save(&calibration, flash_page, sizeof flash_page, &bytes));
+        TRY(mbayes_regression3_robust_save(&calibration, flash_page, sizeof flash_page, &bytes));
     }
 
     const float now[3] = {1.0f, 3000.0f, 30.0f};
     float coefficients[3], lower, upper;
     mbayes_student pressure;
-    TRY(mbayes_regression3_map(&calibration, coefficients, 3));
-    TRY(mbayes_regression3_predictive(&calibration, now, 3, &pressure));
+    TRY(mbayes_regression3_robust_map(&calibration, coefficients, 3));
+    TRY(mbayes_regression3_robust_predictive(&calibration, now, 3, &pressure));
     TRY(mbayes_student_interval(&pressure, 0.95f, &lower, &upper));
     show("offset", coefficients[0]);
     show("gain", coefficients[1]);
     show("drift", coefficients[2]);
     show("pressure, at least", lower);
     show("pressure, at most", upper);
+
+    uint64_t refused;
+    TRY(mbayes_regression3_robust_refused(&calibration, &refused));
+    show("glitches", (float)refused);
     return MBAYES_OK;
 }
 

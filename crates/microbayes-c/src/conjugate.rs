@@ -2,9 +2,12 @@
 
 use microbayes::changepoint::{Detector, level_prior};
 use microbayes::conjugate::{
-    BernoulliPrior, CategoricalModel, CategoricalPrior, Censored, Events, ExponentialPrior, Model,
-    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior, Trials,
+    BernoulliPrior, CategoricalModel, CategoricalPrior, Censored, Conjugate, Events,
+    ExponentialPrior, Model, NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior,
+    Trials,
 };
+use microbayes::estimator::Online;
+use microbayes::robust::Guarded;
 use microbayes::snapshot::Snapshot;
 
 use crate::boundary::{give, input, output, slice};
@@ -16,43 +19,67 @@ use crate::distribution::{
 use crate::estimator::mbayes_forgetting;
 use crate::storage::Storage;
 
-/// What every conjugate model does with a `$reading`.
+/// What a conjugate model does with a `$reading`, in the exact form or the robust one.
 macro_rules! observer {
     ($name:ident, $reading:ident) => {
-        pastey::paste! {
-            export! {
-                /// Learns from one reading.
-                fn [<$name _observe>](model: *mut $name, reading: $reading) {
-                    Ok($name::get_mut(model)?.observe(reading)?)
-                }
-
-                /// Learns from a reading as if it had come `weight` times.
-                fn [<$name _observe_weighted>](model: *mut $name, reading: $reading, weight: f32) {
-                    Ok($name::get_mut(model)?.observe_weighted(reading, weight)?)
-                }
-
-                /// The log predictive density of a reading.
-                fn [<$name _ln_predictive>](
-                    model: *const $name,
-                    reading: $reading,
-                    ln_density: *mut f32,
-                ) {
-                    give(ln_density, $name::get(model)?.ln_predictive(reading)?)
-                }
-
-                /// Goes back to the prior.
-                fn [<$name _reset>](model: *mut $name) {
-                    $name::get_mut(model)?.reset();
-                    Ok(())
-                }
+        pastey::paste! { export! {
+            /// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+            fn [<$name _observe>](model: *mut $name, reading: $reading) {
+                Ok($name::get_mut(model)?.observe(reading)?)
             }
 
-            learner!($name);
-        }
+            /// The log predictive density of a reading.
+            fn [<$name _ln_predictive>](model: *const $name, reading: $reading, ln_density: *mut f32) {
+                give(ln_density, $name::get(model)?.ln_predictive(reading)?)
+            }
+        }}
     };
 }
 
-/// A model, its prior and its detector. The prior's fields are the arguments of `$constructor`.
+/// The same for the exact form, which also takes weights.
+macro_rules! exact_observer {
+    ($name:ident, $reading:ident) => {
+        observer!($name, $reading);
+        exact_learner!($name);
+
+        pastey::paste! { export! {
+            /// Learns from a reading as if it had come `weight` times.
+            fn [<$name _observe_weighted>](model: *mut $name, reading: $reading, weight: f32) {
+                Ok($name::get_mut(model)?.observe_weighted(reading, weight)?)
+            }
+        }}
+    };
+}
+
+/// `_init`, `_posterior` and `_predictive`, in either form. `$wrap` makes that from the exact one.
+macro_rules! model {
+    ($name:ident by $wrap:path, $prior:ident -> $posterior:ident, $predictive:ident) => {
+        pastey::paste! { export! {
+            /// Starts from the prior.
+            fn [<$name _init>](
+                model: *mut $name,
+                sizeof_model: usize,
+                prior: *const $prior,
+                forgetting: mbayes_forgetting,
+            ) {
+                let config = Conjugate { prior: input(prior)?.get(), forgetting: forgetting.get()? };
+                $name::start(model, sizeof_model, Online::start($wrap(config))?)
+            }
+
+            /// What is known of the parameters.
+            fn [<$name _posterior>](model: *const $name, posterior: *mut $posterior) {
+                $posterior::receive(posterior, $name::get(model)?.posterior()?)
+            }
+
+            /// What is expected of the next reading.
+            fn [<$name _predictive>](model: *const $name, predictive: *mut $predictive) {
+                $predictive::receive(predictive, $name::get(model)?.predictive()?)
+            }
+        }}
+    };
+}
+
+/// A model, its prior, its robust form and its detector. The prior's fields are the arguments of `$constructor`.
 macro_rules! families {
     ($(
         $(#[$doc:meta])*
@@ -73,30 +100,11 @@ macro_rules! families {
             }
         }
 
-        export! {
-            /// Starts from the prior.
-            fn [<$name _init>](
-                model: *mut $name,
-                sizeof_model: usize,
-                prior: *const [<$name _prior>],
-                forgetting: mbayes_forgetting,
-            ) {
-                let new = Model::with_forgetting(input(prior)?.get(), forgetting.get()?)?;
-                $name::start(model, sizeof_model, new)
-            }
-
-            /// What is known of the parameters.
-            fn [<$name _posterior>](model: *const $name, posterior: *mut $posterior) {
-                $posterior::receive(posterior, $name::get(model)?.posterior()?)
-            }
-
-            /// What is expected of the next reading.
-            fn [<$name _predictive>](model: *const $name, predictive: *mut $predictive) {
-                $predictive::receive(predictive, $name::get(model)?.predictive()?)
-            }
-        }
-
-        observer!($name, $reading);
+        model!($name by core::convert::identity, [<$name _prior>] -> $posterior, $predictive);
+        exact_observer!($name, $reading);
+        robust!([<$name _robust>] of $name(Conjugate<$prior<f32>>), id 0x80 + $id);
+        model!([<$name _robust>] by Guarded::new, [<$name _prior>] -> $posterior, $predictive);
+        observer!([<$name _robust>], $reading);
         snapshots!($name);
         detector! {
             [<$name _detector>], id 0x20 + $id, [<$name _prior>]($prior), $reading, $posterior
@@ -175,22 +183,30 @@ pub extern "C" fn mbayes_level_prior(level: f32, noise_sd: f32) -> mbayes_normal
     mbayes_normal_prior { mean, mean_readings, sd, sd_readings }
 }
 
-export! {
-    /// Learns from a batch of trials.
-    fn mbayes_bernoulli_observe_trials(model: *mut mbayes_bernoulli, successes: u32, trials: u32) {
-        Ok(mbayes_bernoulli::get_mut(model)?.observe(Trials { successes, trials })?)
-    }
+/// The other kinds of reading, for each form.
+macro_rules! other_readings {
+    ($bernoulli:ident, $poisson:ident, $exponential:ident) => {
+        pastey::paste! { export! {
+            /// Learns from a batch of trials.
+            fn [<$bernoulli _observe_trials>](model: *mut $bernoulli, successes: u32, trials: u32) {
+                Ok($bernoulli::get_mut(model)?.observe(Trials { successes, trials })?)
+            }
 
-    /// Learns from the events in any exposure.
-    fn mbayes_poisson_observe_events(model: *mut mbayes_poisson, count: u32, exposure: f32) {
-        Ok(mbayes_poisson::get_mut(model)?.observe(Events { count, exposure })?)
-    }
+            /// Learns from the events in any exposure.
+            fn [<$poisson _observe_events>](model: *mut $poisson, count: u32, exposure: f32) {
+                Ok($poisson::get_mut(model)?.observe(Events { count, exposure })?)
+            }
 
-    /// Learns from a part that was still working after this `time`.
-    fn mbayes_exponential_observe_censored(model: *mut mbayes_exponential, time: f32) {
-        Ok(mbayes_exponential::get_mut(model)?.observe(Censored(time))?)
-    }
+            /// Learns from a part that was still working after this `time`.
+            fn [<$exponential _observe_censored>](model: *mut $exponential, time: f32) {
+                Ok($exponential::get_mut(model)?.observe(Censored(time))?)
+            }
+        }}
+    };
 }
+
+other_readings!(mbayes_bernoulli, mbayes_poisson, mbayes_exponential);
+other_readings!(mbayes_bernoulli_robust, mbayes_poisson_robust, mbayes_exponential_robust);
 
 size!(MBAYES_CATEGORIES = 16);
 type Categorical = CategoricalModel<f32, MBAYES_CATEGORIES>;
@@ -225,6 +241,6 @@ export! {
     }
 }
 
-observer!(mbayes_categorical, usize);
+exact_observer!(mbayes_categorical, usize);
 // The snapshot says how many categories there are.
 snapshots!(mbayes_categorical, Categorical::open);

@@ -47,7 +47,7 @@ pub extern "C" fn mbayes_factor(lambda: f32) -> mbayes_forgetting {
     mbayes_forgetting { kind: FACTOR, value: lambda.to_bits() }
 }
 
-/// What the regression and the conjugate models have in common.
+/// What every estimator that forgets and merges has, through `Online`.
 macro_rules! learner {
     ($name:ident) => {
         pastey::paste! { export! {
@@ -70,6 +70,20 @@ macro_rules! learner {
                 give(count, $name::get(model)?.count())
             }
 
+            /// Goes back to the prior.
+            fn [<$name _reset>](model: *mut $name) {
+                Ok($name::get_mut(model)?.restart()?)
+            }
+        }}
+    };
+}
+
+/// The same, and the evidence.
+macro_rules! exact_learner {
+    ($name:ident) => {
+        learner!($name);
+
+        pastey::paste! { export! {
             /// The log density of all the readings under the model.
             fn [<$name _ln_evidence>](model: *const $name, ln_evidence: *mut f32) {
                 give(ln_evidence, $name::get(model)?.ln_evidence()?)

@@ -16,6 +16,8 @@ mod storage;
 mod estimator;
 #[macro_use]
 mod detector;
+#[macro_use]
+mod robust;
 
 mod conjugate;
 mod distribution;

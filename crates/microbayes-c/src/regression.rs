@@ -1,6 +1,9 @@
 //! Linear regression, with a struct and functions for each number of features.
 
-use microbayes::regression::{Gate, Noise, Prior, Regression, Surprise};
+use microbayes::distribution::Joint;
+use microbayes::estimator::Online;
+use microbayes::regression::{Config, Gate, Noise, Prior, Regression, Surprise};
+use microbayes::robust::{Guarded, ValidRange};
 use microbayes::snapshot::Snapshot;
 use microbayes::{Size, Supported};
 
@@ -75,47 +78,29 @@ impl From<Option<Surprise<f32>>> for mbayes_surprise {
     }
 }
 
-/// Keeps glitches out of a regression. Make one with `mbayes_gate_at`.
+/// Keeps glitches out of an exact regression. Set `sds` and zero the rest, or use `mbayes_gate_at`.
 #[repr(C)]
 pub struct mbayes_gate {
-    /// How many predictive sds from its prediction a reading may be.
+    /// How many sds from its prediction a reading may be, once the noise is well known.
     sds: f32,
-    /// How many readings in a row are refused before the gate opens.
-    patience: u16,
-    /// How many of those have been refused now.
-    streak: u16,
-    /// How many readings have been refused in all.
+    /// How many readings have been refused.
     refused: u32,
+    opaque: [core::mem::MaybeUninit<u32>; 8],
 }
 
-impl mbayes_gate {
-    #[inline(always)]
-    fn with<R>(&mut self, pass: impl FnOnce(&mut Gate<f32>) -> R) -> R {
-        let Self { sds, patience, streak, refused } = *self;
-        let mut gate = Gate { sds, patience, streak, refused };
-        let outcome = pass(&mut gate);
-        (self.streak, self.refused) = (gate.streak, gate.refused);
-        outcome
-    }
-}
+// `Gate` is `repr(C)` too, starts with the same two fields, and is new while the rest is zeros.
+const _: () =
+    assert!(size_of::<mbayes_gate>() == size_of::<Gate<f32>>() && align_of::<Gate<f32>>() == 4);
 
 /// A gate at `sds` predictive sds.
 #[unsafe(no_mangle)]
 pub extern "C" fn mbayes_gate_at(sds: f32) -> mbayes_gate {
-    let Gate { sds, patience, streak, refused } = Gate::new(sds);
-    mbayes_gate { sds, patience, streak, refused }
+    mbayes_gate { sds, refused: 0, opaque: [core::mem::MaybeUninit::new(0); 8] }
 }
 
-macro_rules! regression {
-    ($($size:literal)*) => {$( pastey::paste! {
-        regression!([<mbayes_regression $size>], $size);
-    })*};
-    ($name:ident, $size:literal) => { pastey::paste! {
-        storage! {
-            #[doc = concat!(" A linear regression on ", $size, " features.")]
-            $name(Regression<f32, $size>) in u64, id 0x100 + $size
-        }
-
+/// What a regression has in the exact form and in the robust one. `$wrap` makes its configuration.
+macro_rules! either_form {
+    ($name:ident by $wrap:path, $size:literal) => { pastey::paste! {
         export! {
             /// Starts from the prior.
             fn [<$name _init>](
@@ -124,11 +109,11 @@ macro_rules! regression {
                 prior: *const mbayes_regression_prior,
                 forgetting: mbayes_forgetting,
             ) {
-                let new = Regression::with_forgetting(input(prior)?.get()?, forgetting.get()?)?;
-                $name::start(model, sizeof_model, new)
+                let config = Config { prior: input(prior)?.get()?, forgetting: forgetting.get()? };
+                $name::start(model, sizeof_model, Online::start($wrap(config))?)
             }
 
-            /// Learns from one reading.
+            /// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
             fn [<$name _observe>](
                 model: *mut $name,
                 features: *const f32,
@@ -136,44 +121,6 @@ macro_rules! regression {
                 reading: f32,
             ) {
                 $name::get_mut(model)?.observe(array(features, length)?, reading)?;
-                Ok(())
-            }
-
-            /// Learns from one reading, and tells how far it was from its prediction.
-            fn [<$name _observe_surprise>](
-                model: *mut $name,
-                features: *const f32,
-                length: usize,
-                reading: f32,
-                surprise: *mut mbayes_surprise,
-            ) {
-                let (model, features) = ($name::get_mut(model)?, array(features, length)?);
-                output(surprise)?.write(model.observe(features, reading)?.into());
-                Ok(())
-            }
-
-            /// Learns from a reading whose noise variance is the usual one over `weight`.
-            fn [<$name _observe_weighted>](
-                model: *mut $name,
-                features: *const f32,
-                length: usize,
-                reading: f32,
-                weight: f32,
-            ) {
-                $name::get_mut(model)?.observe_weighted(array(features, length)?, reading, weight)?;
-                Ok(())
-            }
-
-            /// Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
-            fn [<$name _observe_gated>](
-                model: *mut $name,
-                features: *const f32,
-                length: usize,
-                reading: f32,
-                gate: *mut mbayes_gate,
-            ) {
-                let (model, features) = ($name::get_mut(model)?, array(features, length)?);
-                in_out(gate)?.with(|gate| model.observe_gated(features, reading, gate))?;
                 Ok(())
             }
 
@@ -234,15 +181,100 @@ macro_rules! regression {
                 give(ln_density, model.ln_predictive(features, reading)?)
             }
 
-            /// Goes back to the prior.
-            fn [<$name _reset>](model: *mut $name) {
-                Ok($name::get_mut(model)?.reset()?)
+            /// What is known of the sum of each coefficient times its weight.
+            fn [<$name _combination>](
+                model: *const $name,
+                weights: *const f32,
+                length: usize,
+                sum: *mut mbayes_student,
+            ) {
+                let (model, weights) = ($name::get(model)?, array(weights, length)?);
+                mbayes_student::put(sum, model.posterior()?.combination(weights)?)
+            }
+        }
+    }};
+}
+
+macro_rules! regression {
+    ($($size:literal)*) => {$( pastey::paste! {
+        regression!([<mbayes_regression $size>], $size);
+    })*};
+    ($name:ident, $size:literal) => { pastey::paste! {
+        storage! {
+            #[doc = concat!(" A linear regression on ", $size, " features.")]
+            $name(Regression<f32, $size>) in u64, id 0x100 + $size
+        }
+
+        export! {
+            /// Learns from one reading, and tells how far it was from its prediction.
+            fn [<$name _observe_surprise>](
+                model: *mut $name,
+                features: *const f32,
+                length: usize,
+                reading: f32,
+                surprise: *mut mbayes_surprise,
+            ) {
+                let (model, features) = ($name::get_mut(model)?, array(features, length)?);
+                output(surprise)?.write(model.observe(features, reading)?.into());
+                Ok(())
+            }
+
+            /// Learns from a reading whose noise variance is the usual one over `weight`.
+            fn [<$name _observe_weighted>](
+                model: *mut $name,
+                features: *const f32,
+                length: usize,
+                reading: f32,
+                weight: f32,
+            ) {
+                $name::get_mut(model)?.observe_weighted(array(features, length)?, reading, weight)?;
+                Ok(())
+            }
+
+            /// Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
+            fn [<$name _observe_gated>](
+                model: *mut $name,
+                features: *const f32,
+                length: usize,
+                reading: f32,
+                gate: *mut mbayes_gate,
+            ) {
+                let (model, features) = ($name::get_mut(model)?, array(features, length)?);
+                model.observe_gated(features, reading, in_out(gate.cast::<Gate<f32>>())?)?;
+                Ok(())
             }
         }
 
-        learner!($name);
+        either_form!($name by core::convert::identity, $size);
+        exact_learner!($name);
         snapshots!($name);
     }};
 }
 
 regression!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16);
+
+macro_rules! robust_regression {
+    ($($size:literal)*) => {$( pastey::paste! {
+        robust_regression!([<mbayes_regression $size _robust>], [<mbayes_regression $size>], $size);
+    })*};
+    ($name:ident, $exact:ident, $size:literal) => { pastey::paste! {
+        robust!($name of $exact(Config<f32, $size>), id 0x180 + $size);
+        either_form!($name by Guarded::new, $size);
+
+        export! {
+            /// Starts again from the prior, and from now on refuses any feature outside its range.
+            fn [<$name _valid_features>](
+                model: *mut $name,
+                lowest: *const f32,
+                highest: *const f32,
+                length: usize,
+            ) {
+                let ends: [&[f32; $size]; 2] = [array(lowest, length)?, array(highest, length)?];
+                let ranges = core::array::from_fn(|i| ValidRange(ends[0][i], ends[1][i]));
+                Ok($name::get_mut(model)?.guard(|it| it.with_valid_features(ranges))?)
+            }
+        }
+    }};
+}
+
+robust_regression!(1 2 3 4 5 6 7 8);

@@ -21,10 +21,13 @@ pub trait Element: Copy + Debug + PartialEq + Send + Sync + 'static {
 pub trait Array<T>: Copy + Debug + PartialEq + Send + Sync + AsRef<[T]> + AsMut<[T]> {
     /// The array of zeros.
     const ZEROS: Self;
+    /// Its length.
+    const LEN: usize;
 }
 
 impl<T: Element, const N: usize> Array<T> for [T; N] {
     const ZEROS: Self = [T::ZERO; N];
+    const LEN: usize = N;
 }
 
 /// A number of rows, as a type. Generic code asks for `where Size<D>: Supported`.
@@ -38,6 +41,8 @@ pub trait Supported {
     type Triangle<T: Element>: Array<T>;
     /// Storage for a triangle with one more row and column.
     type Augmented<T: Element>: Array<T>;
+    /// Storage for three times as many rows, and twelve.
+    type Rows<T: Element>: Array<T>;
 }
 
 macro_rules! support {
@@ -45,6 +50,7 @@ macro_rules! support {
         $(impl Supported for Size<$size> {
             type Triangle<T: Element> = [T; triangle_len($size)];
             type Augmented<T: Element> = [T; triangle_len($size + 1)];
+            type Rows<T: Element> = [T; 3 * $size + 12];
         })*
     };
 }

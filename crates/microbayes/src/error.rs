@@ -55,7 +55,8 @@ pub enum Error {
     },
     /// The estimators to merge began from different priors.
     PriorsDiffer,
-    /// A gate refused the reading as too far from its prediction.
+    /// The reading was refused as a glitch: it or a feature is too far from what was expected, or
+    /// outside its valid range. Only the gate remembers it.
     Outlier,
     /// A filter's state began flat, and the readings so far do not say where it is.
     Unobserved {
@@ -90,7 +91,7 @@ impl fmt::Display for Error {
                 write!(f, "{operation} is not defined for an estimator that forgets")
             }
             Self::PriorsDiffer => f.write_str("estimators with different priors cannot be merged"),
-            Self::Outlier => f.write_str("the reading is too far from its prediction"),
+            Self::Outlier => f.write_str("the reading was refused as a glitch"),
             Self::Unobserved { state } => write!(
                 f,
                 "the readings so far do not tell state {state} apart from the others: give more \

@@ -7,6 +7,7 @@
 //! | how a reading depends on features | [`regression`], with [`basis`] |
 //! | a level, a spread, a fault rate or an event rate | [`conjugate`] |
 //! | a quantity that moves, by a Kalman filter | [`state_space`] |
+//! | any of those from a real sensor, with its glitches, steps and filtered noise | [`robust`] |
 //! | whether one of those has changed | [`changepoint`] |
 //! | the parameters of any other model | [`mcmc`] and [`map`] |
 //! | whether a reading is unlike those of a healthy machine | [`mixture`] |
@@ -38,6 +39,7 @@ pub mod map;
 pub mod mcmc;
 pub mod mixture;
 pub mod regression;
+pub mod robust;
 pub mod self_test;
 #[cfg(feature = "serde")]
 pub mod snapshot;
@@ -47,7 +49,8 @@ mod triangle;
 /// The traits, and the few types, that most programs need.
 pub mod prelude {
     pub use crate::Forgetting;
-    pub use crate::distribution::{Density, Draw, Moments, Quantiles};
+    pub use crate::distribution::{Density, Draw, Joint, Moments, Quantiles};
+    pub use crate::robust::Robust;
     #[cfg(feature = "serde")]
     pub use crate::snapshot::{FromSnapshot, Snapshot};
 }

@@ -39,12 +39,12 @@ static void regression(void) {
     ANSWERS(1, mbayes_regression2_noise_sd, &model);
 
     uint64_t count;
-    mbayes_gate gate = mbayes_gate_at(4);
+    mbayes_gate gate = {.sds = 4};
     GIVES(OUTLIER, mbayes_regression2_observe_gated(&model, right, 2, 100, &gate));
-    EXPECT(gate.refused == 1 && gate.streak == 1);
+    EXPECT(gate.refused == 1);
     OK(mbayes_regression2_observe_gated(&model, right, 2, 3, &gate));
     OK(mbayes_regression2_count(&model, &count));
-    EXPECT(gate.refused == 1 && gate.streak == 0 && count == 4);
+    EXPECT(gate.refused == 1 && count == 4);
     OK(mbayes_regression2_reset(&model));
     OK(mbayes_regression2_map(&model, map, 2));
     EXPECT(map[0] == 0 && map[1] == 1);

@@ -1,6 +1,8 @@
 //! Every estimator, through the one suite that says what their shared methods mean.
 
 mod conjugate;
+mod regression;
+mod robust;
 mod state_space;
 
 /// Readings from 0.125 to about 2 that do not repeat soon.

@@ -196,7 +196,7 @@ fn every_owner_gives_the_same_bits() {
         assert_eq!(borrowed.predictive(&x).unwrap(), predictive);
         assert_eq!(dynamic.view().predictive(&x).unwrap(), predictive);
         assert_eq!(borrowed.map(), owned.map());
-        let (before, surprise) = (dynamic.clone(), owned.observe(&x, reading).unwrap().unwrap());
+        let (before, surprise) = (dynamic, owned.observe(&x, reading).unwrap().unwrap());
         assert_eq!(borrowed.observe(&x, reading), Ok(Some(surprise)));
         assert_eq!(dynamic.observe(&x, reading), Ok(Some(surprise)));
         assert_relative(surprise.scale, predictive.scale(), 1e-12);

@@ -22,7 +22,10 @@ fn a_glitch_is_refused_and_a_lasting_shift_is_followed() {
 
     let accepted =
         (0..500).filter(|_| model.observe_gated(&[1.0], near(2500.0), &mut gate).is_ok());
-    assert_eq!((accepted.count(), gate.refused), (495, 6));
+    // The shift is 167 sd, and the limit of 6 sd doubles with every 12 refusals: 58 of them, give or
+    // take the 12% to which the gate knows the noise.
+    let refused = 500 - accepted.count() as u32;
+    assert!(refused.abs_diff(58) <= 6 && gate.refused == refused + 1, "{refused}");
     assert!((model.map().unwrap()[0] - 2500.0).abs() < 3.0);
 }
 

@@ -35,7 +35,7 @@ fn a_bad_reading_changes_nothing_at_any_step() {
 #[test]
 fn a_run_time_size_refuses_a_row_of_another() {
     let mut model = DynamicRegression::new(Model::new(PRIOR).unwrap().config().view()).unwrap();
-    let before = model.clone();
+    let before = model;
     assert!(matches!(model.observe(&[1.0, 2.0], 1.0), Err(Error::OutOfRange { .. })));
     assert_eq!(model, before);
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, anyhow, ensure};
 use microbayes::distribution::StudentT;
 use microbayes::regression::{DynamicRegression, Gate, Noise};
-use microbayes::snapshot::Model;
+use microbayes::snapshot::{FromSnapshot, Model};
 use microbayes::{Error, Forgetting, Real};
 use microbayes_math::packed::MAX_SIZE;
 use serde::{Deserialize, Serialize};
@@ -27,7 +27,8 @@ pub(super) struct Notes {
     #[serde(rename = "design")]
     pub(super) features: Option<Features>,
     pub(super) gate: Option<Literal>,
-    pub(super) gate_streak: u16,
+    /// The gate's own snapshot, so that a resumed run refuses what one run would.
+    pub(super) gate_state: Option<Vec<u8>>,
     pub(super) tuned: Option<Optimum>,
 }
 
@@ -55,7 +56,12 @@ pub(super) struct Regressor<T: Real> {
 
 impl<T: Real> Regressor<T> {
     pub(super) fn boxed(model: DynamicRegression<T>, notes: Notes) -> Box<dyn Learner> {
-        let gate = notes.gate.map(|sds| Gate { streak: notes.gate_streak, ..Gate::new(sds.get()) });
+        let gate = notes.gate.map(|sds| {
+            let saved = notes.gate_state.as_ref().and_then(|bytes| Gate::from_snapshot(bytes).ok());
+            let mut gate = saved.unwrap_or(Gate::new(T::ZERO));
+            (gate.sds, gate.refused) = (sds.get(), 0);
+            gate
+        });
         Box::new(Self { model, gate, notes })
     }
 
@@ -168,8 +174,8 @@ impl<T: Real> Estimator for Regressor<T> {
     }
 
     fn notes(&self) -> Result<serde_json::Value> {
-        let gate_streak = self.gate.map_or(0, |gate| gate.streak);
-        Ok(serde_json::to_value(Notes { gate_streak, ..self.notes.clone() })?)
+        let gate_state = self.gate.as_ref().map(snapshot_file::bytes_of).transpose()?;
+        Ok(serde_json::to_value(Notes { gate_state, ..self.notes.clone() })?)
     }
 
     fn merge(&mut self, other: &SnapshotFile, messages: &mut Vec<Message>) -> Result<()> {
@@ -264,7 +270,12 @@ impl<T: Real> Learner for Regressor<T> {
         let (config, float, size) = (self.model.view().config(), Precision::of::<T>(), self.size());
         let forgets = config.forgetting != Forgetting::None;
         let forgetting = if forgets { "FORGETTING" } else { "Forgetting::None" };
-        let gate = self.gate.map_or("None".to_owned(), |gate| format!("Some({gate:?})"));
+        let gate = match self.gate.as_ref().and_then(|gate| snapshot_file::bytes_of(gate).ok()) {
+            Some(bytes) => {
+                format!("microbayes::snapshot::FromSnapshot::from_snapshot(&{bytes:?}).ok()")
+            }
+            None => "None".to_owned(),
+        };
         let source = format!(
             "use microbayes::regression::*;
             {constants}

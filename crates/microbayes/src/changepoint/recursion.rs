@@ -103,6 +103,12 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Estimator for ChangePoints
         if !self.prior.is_proper() {
             return Err(Error::ImproperPrior { needed_for: "change point detection" });
         }
+        let is_heeded = S::FADES || self.settings.forgetting == crate::Forgetting::None;
+        check::require(
+            is_heeded,
+            "the detector's forgetting",
+            "none: give it to the segments' model",
+        )?;
         self.settings.check()
     }
 

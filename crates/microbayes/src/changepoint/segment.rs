@@ -11,6 +11,9 @@ use crate::{Real, Result};
 pub trait Segment:
     Estimator<Scalar: Real, State: Copy + Debug + PartialEq, Predictive: Clone>
 {
+    /// Whether it takes [`Settings::forgetting`](super::Settings). A regression has its own instead.
+    const FADES: bool = false;
+
     /// Whether the prior is a distribution, so that a segment's first reading has a density.
     fn is_proper(&self) -> bool;
 
@@ -18,10 +21,14 @@ pub trait Segment:
     ///
     /// # Errors
     /// If the state would overflow. It is then as it was.
-    fn fade(&self, state: &mut Self::State, fade: Fade<Self::Scalar>) -> Result<()>;
+    fn fade(&self, _state: &mut Self::State, _fade: Fade<Self::Scalar>) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl<F: Family> Segment for F {
+    const FADES: bool = true;
+
     fn is_proper(&self) -> bool {
         Family::is_proper(self)
     }

@@ -15,11 +15,7 @@ use crate::snapshot::{self, Error, Layout, Model, Reader, Result, Writer};
 #[cfg(feature = "snapshot")]
 pub fn segment_model(bytes: &[u8]) -> Result<Model> {
     let frame = snapshot::Frame::open(bytes)?;
-    read_model(&mut frame.body(Layout { model: Model::CHANGE_POINTS, ..frame.layout })?)
-}
-
-fn read_model(input: &mut impl Reader) -> Result<Model> {
-    Model::from_id(input.narrow("the segments' model")?)
+    frame.body(Layout { model: Model::CHANGE_POINTS, ..frame.layout })?.model()
 }
 
 const fn layout_over(segment: Layout, capacity: usize) -> Layout {
@@ -91,7 +87,7 @@ impl<T: Real, S: Segment<Scalar = T> + Loadable, const K: usize> Loadable for Ch
     fn read_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
         const WHAT: &str = "a setting";
         let segment = Layout { model: S::LAYOUT.model, ..layout };
-        Layout { model: read_model(input)?, ..layout }.expect(segment)?;
+        Layout { model: input.model()?, ..layout }.expect(segment)?;
         let prior = S::read_settings(segment.with_parts(0), input)?;
         let settings = Settings {
             mean_run: input.narrow(WHAT)?,

@@ -19,7 +19,7 @@ pub struct Trials {
 }
 
 impl Trials {
-    fn counts(self) -> Result<[u32; 2]> {
+    pub(super) fn counts(self) -> Result<[u32; 2]> {
         let too_many = Error::OutOfRange { what: "the successes", must_be: "at most the trials" };
         Ok([self.successes, self.trials.checked_sub(self.successes).ok_or(too_many)?])
     }

@@ -93,7 +93,12 @@ impl<T: Real, const K: usize> CategoricalPrior<T, K> {
         Ok(shapes)
     }
 
-    fn check_batch(&self, counts: &[u32]) -> Result<()> {
+    /// The same guess, worth this `share` as much.
+    pub(super) fn scaled(self, share: T) -> Self {
+        Self { worth: self.worth * share, ..self }
+    }
+
+    pub(super) fn check_batch(&self, counts: &[u32]) -> Result<()> {
         check::require(counts.len() == self.categories, "the counts", "one for each category")
     }
 }

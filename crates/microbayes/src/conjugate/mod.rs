@@ -37,6 +37,7 @@ mod padded;
 mod poisson;
 mod pooled;
 mod rate;
+mod robust;
 mod scatter;
 #[cfg(feature = "serde")]
 mod snapshot;
@@ -59,6 +60,7 @@ pub use normal_mean::{NormalMeanModel, NormalMeanPrior};
 pub use normal_variance::{NormalVarianceModel, NormalVariancePrior};
 pub use padded::{Padded, Vectors};
 pub use poisson::{Events, PoissonModel, PoissonPrior};
+pub use robust::{Entries, Watched};
 pub use scatter::Scatter;
 #[cfg(feature = "serde")]
 pub use snapshot::{Fields, Saved};

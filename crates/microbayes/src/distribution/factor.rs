@@ -135,6 +135,14 @@ impl<T: Real, const D: usize> Factor<T, D> {
         array::from_fn(|i| if i == j { scale } else { scale * entry(&self.lower, i, j) })
     }
 
+    /// vᵀAv, as a sum of squares.
+    pub(crate) fn quadratic(&self, vector: &[T; D]) -> T {
+        self.precisions.iter().enumerate().fold(T::ZERO, |sum, (j, &precision)| {
+            let along = microbayes_math::packed::dot(&self.column(j, T::ONE), vector);
+            sum + along / precision * along
+        })
+    }
+
     /// Entry (i, i) of the matrix.
     pub(crate) fn diagonal(&self, i: usize) -> T {
         let shares = self.row(i).iter().zip(self.precisions);

@@ -19,7 +19,7 @@ use crate::{Real, Result, check};
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct MultivariateNormal<T, const D: usize> {
     mean: [T; D],
-    covariance: Factor<T, D>,
+    pub(super) covariance: Factor<T, D>,
 }
 
 impl<T: Real, const D: usize> MultivariateNormal<T, D> {
@@ -97,8 +97,8 @@ impl<T: Real, const D: usize> Draw<T> for MultivariateNormal<T, D> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct MultivariateT<T, const D: usize> {
     /// The location, and the scale matrix times `sharpness`.
-    shape: MultivariateNormal<T, D>,
-    sharpness: T,
+    pub(super) shape: MultivariateNormal<T, D>,
+    pub(super) sharpness: T,
     dof: T,
 }
 

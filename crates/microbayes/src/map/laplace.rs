@@ -9,7 +9,7 @@ use nalgebra::SMatrix;
 use rand_core::Rng;
 
 use super::whitening::Whitening;
-use crate::distribution::Normal;
+use crate::distribution::{Joint, Normal, StudentT};
 use crate::mcmc::{Adaptive, AdaptiveChain, Chain};
 use crate::{Real, Result};
 
@@ -87,6 +87,19 @@ where
 fn length<T: Real>(vector: &[T]) -> T {
     let largest = vector.iter().fold(T::MIN_POSITIVE, |most, x| most.greater(x.abs()));
     largest * vector.iter().fold(T::ZERO, |sum, &x| sum + (x / largest).squared()).sqrt()
+}
+
+impl<T: Real, const D: usize> Joint<T, D> for Laplace<T, D>
+where
+    Size<D>: Supported,
+{
+    fn centre(&self) -> Result<[T; D]> {
+        Ok(self.map())
+    }
+
+    fn combination(&self, weights: &[T; D]) -> Result<StudentT<T>> {
+        Self::combination(self, weights).map(Into::into)
+    }
 }
 
 #[cfg(feature = "defmt")]

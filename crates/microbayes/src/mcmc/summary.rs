@@ -3,10 +3,12 @@
 use core::array;
 
 use microbayes_math::Compensated;
-use microbayes_math::packed::{Array, Size, Supported, Triangle};
+use microbayes_math::packed::{Array, Size, Supported, Triangle, dot};
 use nalgebra::SMatrix;
 
 use super::series::{Series, is_checkpoint, oldest_checkpoint};
+use crate::distribution::joint::by_moments;
+use crate::distribution::{Joint, StudentT};
 use crate::entries::{matrix, symmetric};
 use crate::triangle::{add_outer, entry};
 use crate::{Error, Real, Result, check};
@@ -222,6 +224,21 @@ where
         }
         Some((T::ONE - parts / draws + squares / (parts - T::ONE) / within).sqrt())
     })
+}
+
+/// From the draws' mean and covariance. For a skewed quantity, summarise its own draws instead.
+impl<T: Real, const D: usize> Joint<T, D> for Summary<T, D>
+where
+    Size<D>: Supported,
+{
+    fn centre(&self) -> Result<[T; D]> {
+        self.mean()
+    }
+
+    fn combination(&self, weights: &[T; D]) -> Result<StudentT<T>> {
+        let along = self.covariance()?.data.0.map(|column| dot(&column, weights));
+        by_moments(dot(weights, &self.mean()?), dot(&along, weights))
+    }
 }
 
 #[cfg(feature = "defmt")]

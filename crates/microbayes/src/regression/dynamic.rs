@@ -16,7 +16,7 @@ use crate::{Forgetting, Real, Result};
 pub type DynamicRegression<T> = Online<DynamicConfig<T>>;
 
 /// The configuration of a [`DynamicRegression`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DynamicConfig<T: Real> {
     pub(super) features: usize,
     pub(super) room: Config<T, MAX_SIZE>,
@@ -133,6 +133,6 @@ impl<T: Real> DynamicRegression<T> {
         reading: T,
         gate: &mut Gate<T>,
     ) -> Result<Option<Surprise<T>>> {
-        gate.pass(self.predict(features), reading, || self.observe(features, reading))
+        self.update_gated(features, reading, gate)
     }
 }

@@ -1,6 +1,7 @@
 //! The estimator for firmware, whose number of features is known at compile time.
 
 use core::borrow::Borrow;
+use core::marker::PhantomData;
 
 use microbayes_math::packed::{Array, Triangle};
 use nalgebra::{SMatrix, SVector};
@@ -8,7 +9,7 @@ use rand_core::Rng;
 
 use super::update::Learned;
 use super::{Config, ConfigView, Gate, PosteriorView, Prior, State, Surprise};
-use crate::distribution::{Normal, StudentT};
+use crate::distribution::{Joint, Normal, StudentT};
 use crate::entries::{at, build, matrix, vector};
 use crate::estimator::{Online, Precisions, Scores};
 use crate::{Forgetting, Real, Result, Size, Supported};
@@ -147,7 +148,7 @@ where
         reading: T,
         gate: &mut Gate<T>,
     ) -> Result<Option<Surprise<T>>> {
-        gate.pass(self.predictive(features), reading, || self.update(features, reading))
+        self.update_gated(features, reading, gate)
     }
 
     /// Forgets every reading, and starts again from the prior.
@@ -173,8 +174,8 @@ where
     /// # Errors
     /// [`NotIdentified`](crate::Error::NotIdentified) or
     /// [`BelowResolution`](crate::Error::BelowResolution), with the feature that is the cause.
-    pub fn posterior(&self) -> Result<Posterior<'_, T, D, C>> {
-        self.ask(|config, state| config.posterior(state).map(|_| Posterior(self)))
+    pub fn posterior(&self) -> Result<Posterior<'_, T, D, Self>> {
+        self.ask(|config, state| config.posterior(state).map(|_| Posterior(self, PhantomData)))
     }
 
     /// The most probable coefficients, which are also their posterior mean.
@@ -217,22 +218,47 @@ where
     /// # Errors
     /// As [`predictive`](Self::predictive).
     pub fn next_prior(&self) -> Result<Prior<T, D>> {
-        let (mut mean, mut sd) = ([T::ZERO; D], [T::ZERO; D]);
-        let mut coupling: Triangle<T, D> = Array::ZEROS;
-        let posterior = self.posterior()?;
-        let noise = posterior.ask(|it| it.next_prior(&mut mean, &mut sd, coupling.as_mut()))?;
-        Ok(Prior { mean, sd, coupling, noise, ..*self.prior() })
+        self.posterior()?.to_prior(self.prior())
     }
+}
+
+/// A regression, in the exact or the robust form, whose posterior is read in the form for any size.
+pub trait HasPosterior<T: Real> {
+    /// Asks something of the posterior.
+    ///
+    /// # Errors
+    /// Those of the question, and of [`Regression::posterior`].
+    fn ask_posterior<V>(
+        &self,
+        question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>,
+    ) -> Result<V>;
 }
 
 /// The posterior of a [`Regression`]: Gaussian if the noise is known, else Student's t.
 ///
 /// What depends on a learned noise level is [`NotKnownYet`](crate::Error::NotKnownYet) until there
 /// are readings enough to tell it; the sds and the covariance need more than two.
-#[derive(Clone, Copy, Debug)]
-pub struct Posterior<'a, T: Real, const D: usize, C = Config<T, D>>(&'a Regression<T, D, C>)
-where
-    Size<D>: Supported;
+#[derive(Debug)]
+pub struct Posterior<'a, T, const D: usize, S>(pub(super) &'a S, pub(super) PhantomData<T>);
+
+impl<T, const D: usize, S> Clone for Posterior<'_, T, D, S> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T, const D: usize, S> Copy for Posterior<'_, T, D, S> {}
+
+impl<T: Real, const D: usize, S: HasPosterior<T>> Joint<T, D> for Posterior<'_, T, D, S> {
+    fn centre(&self) -> Result<[T; D]> {
+        let mut mean = [T::ZERO; D];
+        self.0.ask_posterior(|posterior| posterior.mean(&mut mean)).map(|()| mean)
+    }
+
+    fn combination(&self, weights: &[T; D]) -> Result<StudentT<T>> {
+        self.0.ask_posterior(|posterior| posterior.combination(weights))
+    }
+}
 
 /// One draw from a [`Posterior`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -244,20 +270,27 @@ pub struct PosteriorDraw<T: Real, const D: usize> {
 }
 
 #[expect(clippy::missing_errors_doc, reason = "stated once, on the type")]
-impl<T: Real, const D: usize, C: Borrow<Config<T, D>>> Posterior<'_, T, D, C>
-where
-    Size<D>: Supported,
-{
+impl<T: Real, const D: usize, S: HasPosterior<T>> Posterior<'_, T, D, S> {
     /// Asks something of this posterior in its form for any size, whose methods fill buffers of
     /// yours. That saves stack.
     pub fn ask<V>(&self, question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>) -> Result<V> {
-        self.0.ask(|config, state| question(PosteriorView::of(config.view_of(state))))
+        self.0.ask_posterior(question)
+    }
+
+    /// This posterior as a prior, with the other settings of the `earlier` one.
+    pub(super) fn to_prior(self, earlier: &Prior<T, D>) -> Result<Prior<T, D>>
+    where
+        Size<D>: Supported,
+    {
+        let (mut mean, mut sd) = ([T::ZERO; D], [T::ZERO; D]);
+        let mut coupling: Triangle<T, D> = Array::ZEROS;
+        let noise = self.ask(|it| it.next_prior(&mut mean, &mut sd, coupling.as_mut()))?;
+        Ok(Prior { mean, sd, coupling, noise, ..*earlier })
     }
 
     /// The coefficients' means.
     pub fn mean(&self) -> Result<SVector<T, D>> {
-        let mut mean = [T::ZERO; D];
-        self.ask(|posterior| posterior.mean(&mut mean)).map(|()| vector(mean))
+        self.centre().map(vector)
     }
 
     /// The coefficients' standard deviations.

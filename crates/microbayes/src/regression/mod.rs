@@ -32,12 +32,12 @@ mod estimator;
 mod evidence;
 mod fading;
 mod fixed;
-mod gate;
 mod identified;
 mod merge;
 mod posterior;
 mod predictive;
 mod prior;
+mod robust;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod state;
@@ -46,12 +46,14 @@ mod update;
 
 pub use config::{Config, ConfigView};
 pub use dynamic::{DynamicConfig, DynamicRegression};
-pub use fixed::{Posterior, PosteriorDraw, Regression};
-pub use gate::Gate;
+pub use fixed::{HasPosterior, Posterior, PosteriorDraw, Regression};
 pub use posterior::PosteriorView;
 pub use predictive::Pivot;
 pub use prior::{Noise, Prior};
+pub use robust::RobustRegression;
 #[cfg(feature = "format-1")]
 pub(crate) use state::ViewMut;
 pub use state::{State, View};
 pub use update::Surprise;
+
+pub use crate::robust::Gate;

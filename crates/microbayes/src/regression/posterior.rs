@@ -6,10 +6,10 @@ use microbayes_math::variate;
 use rand_core::Rng;
 
 use super::predictive::student;
-use super::state::{NoiseLevel, axis, scratch};
+use super::state::{NoiseLevel, axis, copied, scratch};
 use super::update::are_finite;
 use super::{Noise, View};
-use crate::check::{dimension, positive, representable, require};
+use crate::check::{all_finite, dimension, positive, representable, require};
 use crate::distribution::StudentT;
 use crate::entries::{at, first_mut, set};
 use crate::{Error, Real, Result};
@@ -24,6 +24,8 @@ pub struct PosteriorView<'a, T> {
     pub(super) view: View<'a, T>,
     /// What each pivot is divided by, or nothing.
     pub(super) widening: &'a [T],
+    /// The noise, where the robust form has found it to differ from the model's.
+    pub(super) noise: Option<NoiseLevel<T>>,
 }
 
 impl<T: Real> View<'_, T> {
@@ -45,7 +47,7 @@ impl<T: Real> View<'_, T> {
 impl<'a, T: Real> PosteriorView<'a, T> {
     /// The posterior of a state that is known to be identified.
     pub(super) fn of(view: View<'a, T>) -> Self {
-        Self { view, widening: &[] }
+        Self { view, widening: &[], noise: None }
     }
 
     /// This posterior with each [pivot](View::pivots) divided by a factor above zero. The means stay,
@@ -114,6 +116,18 @@ impl<'a, T: Real> PosteriorView<'a, T> {
         student(mean, noise.variance.sqrt() * self.unit_sd(index, &mut means), noise.dof)
     }
 
+    /// The distribution of Σ weightᵢ × coefficientᵢ: a fitted value, say, without the noise.
+    pub fn combination(&self, weights: &[T]) -> Result<StudentT<T>> {
+        self.view.config.check_length(all_finite(weights, "a weight")?)?;
+        let mut room = scratch();
+        let residuals = copied(weights, &mut room);
+        let location = T::ZERO - givens::eliminate::<T, ANY>(self.view.factor, residuals, T::ZERO);
+        let shares = residuals.iter().zip(self.pivots());
+        let leverage = shares.fold(T::ZERO, |sum, (&u, pivot)| sum + u / pivot * u);
+        let noise = self.noise_level(T::ONE)?;
+        student(location, noise.variance.sqrt() * leverage.sqrt(), noise.dof)
+    }
+
     /// The noise's standard deviation: as given, or the root of the residuals' mean square.
     pub fn noise_sd(&self) -> Result<T> {
         Ok(self.noise_level(T::ONE)?.variance.sqrt())
@@ -121,7 +135,7 @@ impl<'a, T: Real> PosteriorView<'a, T> {
 
     /// How many readings the noise level is worth; infinite if it is known.
     pub fn dof(&self) -> T {
-        self.view.tally.noise_level(self.view.factor, T::ONE).dof
+        self.noise.unwrap_or_else(|| self.view.tally.noise_level(self.view.factor, T::ONE)).dof
     }
 
     /// The weighted sum of squared residuals about the mean, with the prior's penalty in it.
@@ -207,7 +221,8 @@ impl<'a, T: Real> PosteriorView<'a, T> {
     /// The noise level, from the share `kept` of what the readings have told of it.
     #[inline(never)]
     pub(super) fn noise_level(&self, kept: T) -> Result<NoiseLevel<T>> {
-        let noise = self.view.tally.noise_level(self.view.factor, kept);
+        let noise =
+            self.noise.unwrap_or_else(|| self.view.tally.noise_level(self.view.factor, kept));
         if !(noise.dof > T::ZERO) {
             return Err(NOISE_NOT_KNOWN);
         }

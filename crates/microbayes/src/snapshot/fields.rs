@@ -2,7 +2,7 @@
 
 use microbayes_math::Compensated;
 
-use super::{Error, FORMAT_VERSION, Result, Snapshot};
+use super::{Error, FORMAT_VERSION, Model, Result, Snapshot};
 use crate::{Forgetting, Real};
 
 /// The head of a *working part*: fields that an algorithm needs to carry on with the same bits, but
@@ -145,6 +145,11 @@ pub trait Reader {
     /// A whole number that fits in `N`.
     fn narrow<N: TryFrom<u64>>(&mut self, what: &'static str) -> Result<N> {
         N::try_from(self.integer()?).map_err(|_| Error::Impossible { what })
+    }
+
+    /// The number of a model, such as the one inside a wrapper.
+    fn model(&mut self) -> Result<Model> {
+        Model::from_id(self.narrow("a model's number")?)
     }
 
     /// A yes or no.

@@ -54,6 +54,8 @@ macro_rules! models {
 models! {
     1 REGRESSION "a regression",
     8 KALMAN "a Kalman filter",
+    12 ROBUST "a robust estimator",
+    13 GATE "a gate",
     16 NORMAL_MEAN "a normal mean",
     17 NORMAL_VARIANCE "a normal variance",
     18 NORMAL "a normal mean and variance",

@@ -85,14 +85,17 @@ pub(super) fn results(models: &Path) -> Result<Vec<f32>> {
 /// In one go, where the example saves and restores half way.
 fn calibration(sensors: &mut Sensors) -> Result<Vec<f32>> {
     let prior = Prior::diagonal([0.0, 0.05, 0.0], [100.0, 0.1, 1.0], Noise::learned(0.5, 1.0));
-    let mut model = Regression::<f32, 3>::with_forgetting(prior, Forgetting::window(500))?;
-    for _ in 0..300 {
+    let mut model =
+        Robust::new(Regression::<f32, 3>::with_forgetting(prior, Forgetting::window(500))?);
+    for row in 0..300 {
         let (counts, celsius) = (2048.0 + 1500.0 * sensors.noise(), 25.0 + 10.0 * sensors.noise());
         let reference = -12.0 + 0.049 * counts + 0.2 * celsius + 0.5 * sensors.noise();
-        model.observe(&[1.0, counts, celsius], reference)?;
+        _ = model
+            .observe(&[1.0, counts, celsius], if row % 150 == 0 { 65_535.0 } else { reference });
     }
     let pressure = model.predictive(&[1.0, 3000.0, 30.0])?.interval(0.95)?;
-    Ok([model.map()?.as_slice(), &[pressure.lower, pressure.upper]].concat())
+    ensure!(model.refused() == 2, "the two error codes are not what was refused");
+    Ok([model.map()?.as_slice(), &[pressure.lower, pressure.upper, 2.0]].concat())
 }
 
 fn surprise(snapshot: &[u8]) -> Result<Vec<f32>> {

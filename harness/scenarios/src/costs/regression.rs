@@ -3,22 +3,11 @@
 //! Every row is measured from a fresh start on each of the [`INPUTS`], and gives the largest figures.
 
 use microbayes::prelude::*;
-use microbayes::regression::{Config, Gate, Noise, Prior, Regression, State};
+use microbayes::regression::{Config, Noise, Prior, Regression, State};
 use microbayes::{Pcg32, Real, Size, Supported};
 
-use crate::shared::readings::readings;
+use crate::shared::readings::{INPUTS, Row, rows};
 use crate::{Meter, Operation, Outcome};
-
-/// Turns a step, and a swing within 1 of 0, into a feature.
-type Input = fn(u32, f32) -> f32;
-
-/// Centred; on an offset; at a set point of 2,048 ± 3 counts; and idle at ± 1 count after a sweep.
-const INPUTS: [Input; 4] = [
-    |_, swing| swing,
-    |_, swing| 1000.0 + swing,
-    |_, swing| Real::round(2048.0 + 3.0 * swing),
-    |step, swing| Real::round(1500.0 + swing * if step < 50 { 300.0 } else { 1.0 }),
-];
 
 /// Short, so that a run sees an idle feature's trial to its end. Longer windows cost no more.
 const WINDOW: Forgetting<f32> = Forgetting::window(100);
@@ -37,19 +26,6 @@ pub fn measure(meter: &mut Meter) -> Outcome {
     updates::<f64, 8>(meter, &["regression/8"])?;
     other_updates(meter)?;
     queries(meter)
-}
-
-type Row<T, const D: usize> = ([T; D], T);
-
-fn rows<T: Real, const D: usize>(input: Input) -> impl FnMut(u32) -> Row<T, D> {
-    let mut centred = readings::<D>(0.0);
-    move |step| {
-        let (swings, reading) = centred(step);
-        let mut features = swings.map(|swing| input(step, swing));
-        features[0] = 1.0;
-        let reading = reading - swings[1] + features[1];
-        (features.map(|x| T::of(x.into())), T::of(reading.into()))
-    }
 }
 
 fn prior<T: Real, const D: usize>() -> Prior<T, D>
@@ -94,9 +70,12 @@ where
     Size<D>: Supported,
 {
     for (name, forgetting) in names.iter().zip([Forgetting::None, Forgetting::window(100)]) {
-        learning::<T, D, _>(meter, name, &Config { prior: prior(), forgetting }, |model, (x, y)| {
-            Some(model.observe(x, *y).ok()??.error)
-        })?;
+        learning::<T, D, _>(
+            meter,
+            name,
+            &Config { prior: prior(), forgetting },
+            |model, (x, y)| Some(model.observe(x, *y).ok()??.error),
+        )?;
     }
     Ok(())
 }
@@ -107,9 +86,6 @@ fn other_updates(meter: &mut Meter) -> Outcome {
     learning(meter, "regression/8/surprise", config, |model, (x, y)| model.observe(x, *y))?;
     learning(meter, "regression/8/weighted", config, |model, (x, y)| {
         model.observe_weighted(x, *y, 2.0).is_ok()
-    })?;
-    learning(meter, "regression/8/gated", config, |model, (x, y)| {
-        model.observe_gated(x, *y, &mut Gate::new(5.0)).is_ok()
     })?;
     let observe: fn(&mut Regression<f32, 8>, &Row<f32, 8>) -> bool =
         |model, (x, y)| model.observe(x, *y).is_ok();
@@ -151,7 +127,8 @@ where
     let forgetting = if name.starts_with("tracking") { WINDOW } else { Forgetting::None };
     meter.hardest(|meter| {
         for (input, (age, runs)) in INPUTS.into_iter().flat_map(|i| [(i, (3, 0)), (i, (100, 4))]) {
-            let (mut model, mut row) = (Regression::with_forgetting(prior(), forgetting)?, rows(input));
+            let (mut model, mut row) =
+                (Regression::with_forgetting(prior(), forgetting)?, rows(input));
             (0..age).map(&mut row).try_for_each(|(x, y)| model.update(&x, y).map(drop))?;
             let (rng, page) = (Pcg32::new(1, 1), [0; _]);
             let mut bench = Bench { model, other: model, rng, page };

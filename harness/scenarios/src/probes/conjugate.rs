@@ -46,7 +46,12 @@ pub fn probe<T: Real>() {
 fn model<F: Saved + Likelihood<R> + 'static, R: Copy + 'static>() {
     keep((Model::<F>::with_forgetting(any(), any()), Model::<F>::from_snapshot(any())));
     let model: &mut Model<F> = any();
-    keep((model.forget(any()), model.merge(any::<&Model<F>>()), model.save(any()), model.restore(any())));
+    keep((
+        model.forget(any()),
+        model.merge(any::<&Model<F>>()),
+        model.save(any()),
+        model.restore(any()),
+    ));
     keep((model.posterior(), model.predictive(), model.map(), model.plug_in()));
     keep((model.ln_evidence(), model.next_prior(), model.reset()));
     readings::<F, R>();

@@ -55,7 +55,11 @@ fn dynamic<T: Real>() {
     keep((model.forget(any()), model.merge(any::<&DynamicRegression<T>>()), model.restart()));
     let view: View<T> = any();
     keep((view.posterior(), view.predictive(any()), view.ln_predictive(any(), any())));
-    keep((model.ln_evidence(), model.config().innovation(any(), any(), any()), view.pivots().last()));
+    keep((
+        model.ln_evidence(),
+        model.config().innovation(any(), any(), any()),
+        view.pivots().last(),
+    ));
     let posterior: PosteriorView<T> = any();
     keep((posterior.mean(any()), posterior.sd(any()), posterior.covariance(any())));
     keep((posterior.widened(any()), posterior.scatter(), posterior.factor_row(any(), any())));

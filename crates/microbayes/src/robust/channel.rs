@@ -1,0 +1,167 @@
+//! All that is watched on one entry of a reading, and the error bars that follow from it.
+
+use microbayes_math::packed::{Array, Element};
+
+use super::gate::{Screen, Verdict};
+use super::long_run::{Score, ShortRun, Spells, add_scores};
+use super::{Direction, Innovation, Kind, NoiseLevel, Screened};
+use crate::Real;
+use crate::entries::{first, set};
+
+/// A long-run variance is worth about this many degrees of freedom, however long the log is.
+const LONG_RUN_DOF: f64 = 8.0;
+/// The square of Student's 97.5% point at that, over the normal's, less 1.
+const LONG_RUN_DOUBT: f64 = 0.384;
+/// In a log of few correlation times the long-run variance comes out low, by about this many
+/// correlation times over the log's length.
+const SHORT_LOG_BIAS: f64 = 20.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Channel<E: Screened> {
+    pub screen: Screen<E::Scalar>,
+    pub short_run: ShortRun<E::Scalar>,
+    pub spells: Spells<E::Scalar>,
+    pub scores: E::PerFeature<Score<E::Scalar>>,
+}
+
+impl<E: Screened> Element for Channel<E> {
+    const ZERO: Self = Self {
+        screen: Screen::NEW,
+        short_run: ShortRun::NONE,
+        spells: Spells::NONE,
+        scores: Array::ZEROS,
+    };
+}
+
+/// How far an entry's noise departs from the model's. On readings that fit the model, the variance and
+/// its degrees of freedom are the model's own, and every factor is 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Spread<E: Screened> {
+    /// The noise's variance.
+    pub variance: E::Scalar,
+    /// That over the model's own.
+    pub dispersion: E::Scalar,
+    /// The readings that the variance is worth.
+    pub dof: E::Scalar,
+    /// The same, if they are not independent. It is for the parameters' error bars.
+    pub long_run_dof: E::Scalar,
+    /// For each feature, the factor on the variance along its direction.
+    pub factors: E::PerFeature<E::Scalar>,
+    /// The readings in memory.
+    pub readings: E::Scalar,
+    /// The independent readings that would pin the level as well.
+    pub effective_readings: E::Scalar,
+}
+
+impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
+    /// Takes in a row that the estimator has learned, and says whether it told of the noise.
+    #[inline(always)]
+    pub(super) fn accept(
+        &mut self,
+        seen: &Innovation<T>,
+        verdict: Verdict,
+        directions: &[Direction<T>],
+        rate: T,
+    ) -> bool {
+        self.screen.accept(seen, verdict, E::KIND == Kind::Measurement);
+        if !seen.is_telling() {
+            return false;
+        }
+        let is_stuck = E::KIND == Kind::Measurement && self.screen.steps.is_stuck();
+        if (is_stuck || self.spells.present.to_bits() | self.spells.past.to_bits() != 0)
+            && let Some(level) = directions.first()
+        {
+            self.spells.add(level.residual * level.per_pivot * level.residual, is_stuck);
+        }
+        let level = self.scores.as_ref().first().copied();
+        add_scores(self.scores.as_mut(), directions, seen, is_stuck);
+        if !is_stuck {
+            self.short_run.add(seen, rate);
+        } else if let Some(level) = level {
+            // `spells` has this row's part in the level's error.
+            set(self.scores.as_mut(), 0, level);
+        }
+        !is_stuck
+    }
+
+    /// The spread after this many rows have been `learned`, of which each forgot the share `rate`.
+    #[inline(never)]
+    pub(super) fn spread(
+        &self,
+        model: NoiseLevel<T>,
+        features: usize,
+        learned: T,
+        rate: T,
+    ) -> Spread<E> {
+        let (own, steps) = (&self.short_run, &self.screen.steps);
+        let scores = first(self.scores.as_ref(), features);
+        let readings = learned.lesser(T::ONE / rate).greater(T::ONE);
+        let is_correlated = own.is_correlated(scores);
+        let (mut variance, mut dof) = (model.variance, model.dof);
+        if own.exceeds(variance, model.events) {
+            (variance, dof) = (own.variance, dof.lesser(own.readings));
+        }
+        // The rounding of a coarse sensor, and the noise of a stuck reading, are the same in every row.
+        let is_coarse = E::KIND == Kind::Measurement && steps.is_coarse();
+        let rounding = if is_coarse { steps.rounding() } else { T::ZERO };
+        variance = variance.greater(rounding);
+        // A sensor that has never moved has shown nothing of its noise: there is only the prior's guess.
+        if E::KIND == Kind::Measurement
+            && steps.has_never_moved()
+            && own.readings > T::ZERO
+            && dof.is_finite()
+        {
+            variance = variance.greater(self.screen.variance);
+            dof = if variance > steps.last_places() { dof } else { T::ZERO };
+        }
+        let rounding_share = if rounding > T::ZERO { rounding / variance } else { T::ZERO };
+        let mut common = readings * (rounding_share + self.spells.variance());
+
+        let mut spread = Spread::<E> {
+            variance,
+            dispersion: if variance > model.variance { variance / model.variance } else { T::ONE },
+            dof,
+            long_run_dof: dof,
+            factors: E::PerFeature::ZEROS,
+            readings,
+            effective_readings: readings,
+        };
+        let mut doubt = T::ONE;
+        for (index, (factor, score)) in spread.factors.as_mut().iter_mut().zip(scores).enumerate() {
+            let ratio = if is_correlated { score.variance.value() / own.variance } else { T::ZERO };
+            if index == 0 {
+                spread.effective_readings =
+                    (readings / (ratio.greater(T::ONE) + common)).greater(T::ONE);
+            }
+            if index == 0 && is_correlated {
+                let least = T::of(LONG_RUN_DOF);
+                spread.long_run_dof = (dof / ratio).greater(least).lesser(dof);
+                doubt +=
+                    T::of(LONG_RUN_DOUBT) * (T::ONE - least / spread.long_run_dof).greater(T::ZERO);
+            }
+            let ratio = ratio * (T::ONE + T::of(SHORT_LOG_BIAS) * ratio / learned.greater(T::ONE));
+            *factor = doubt * ratio.lesser(readings).greater(T::ONE) + core::mem::take(&mut common);
+        }
+        spread
+    }
+
+    /// Adds what another device has seen, which has this `share` of all the readings.
+    pub(super) fn merge(&mut self, other: &Self, share: T) {
+        let blend = |ours: &mut T, theirs: T| *ours += share * (theirs - *ours);
+        let (own, steps) = (&mut self.short_run, &mut self.screen.steps);
+        blend(&mut own.variance, other.short_run.variance);
+        blend(&mut own.covariance, other.short_run.covariance);
+        own.readings += other.short_run.readings;
+        blend(&mut steps.mean_square, other.screen.steps.mean_square);
+        steps.inherit(&other.screen.steps);
+        blend(&mut self.screen.variance, other.screen.variance);
+        self.screen.readings = self.screen.readings.greater(other.screen.readings);
+        let past = (T::ONE - share).squared() * self.spells.variance();
+        self.spells =
+            Spells { present: T::ZERO, past: past + share.squared() * other.spells.variance() };
+        for (ours, theirs) in self.scores.as_mut().iter_mut().zip(other.scores.as_ref()) {
+            ours.sum += theirs.sum;
+            ours.variance.add(share * (theirs.variance.value() - ours.variance.value()));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! The noise's long-run variance, in one pass: what averaging correlated readings is really worth.
+//!
+//! This is a heteroskedasticity and autocorrelation consistent (HAC) estimate, as of Newey and West
+//! (1987), with an exponential kernel whose width is a third of each parameter's memory. For a row with
+//! the error e and the leverage h, a direction has the residual u, the pivot δ, and the gain k, which is
+//! the share of the new pivot that the row brings:
+//!
+//! ```text
+//! m ← (1 - 3k) m + u e/(1 + h)        a leaky sum of scores
+//! v ← v + k (7 m²/δ - v)              the long-run variance, as that direction sees it
+//! ```
+//!
+//! On independent noise of variance σ², m² settles at σ²δ/7. Each direction has its own v, since a
+//! feature that moves quickly averages a slow noise away, and the level does not.
+
+use microbayes_math::Compensated;
+use microbayes_math::packed::Element;
+
+use super::resolution::STUCK;
+use super::{Direction, Innovation};
+use crate::Real;
+
+/// The sums leak this many times as fast as the estimator's own memory.
+const LEAK: f64 = 3.0;
+/// The errors' trace keeps this share at each reading, so it covers about 8.
+const TRACE_KEPT: f64 = 7.0 / 8.0;
+/// The count of readings stops here, so that a step of a mean is never lost to rounding.
+const MOST_READINGS: f64 = 65_536.0;
+/// A test must pass this many standard errors before the exact answer is given up.
+const PROOF: f64 = 2.5;
+/// So must a long-run variance pass this many times the plain one.
+const PROOF_RATIO: f64 = 3.0;
+/// No test is made on fewer readings.
+const FEWEST_READINGS: f64 = 8.0;
+
+/// One direction's sums.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Score<T> {
+    /// m.
+    pub sum: T,
+    /// v. Its steps shrink as 1/n, so it is compensated.
+    pub variance: Compensated<T>,
+}
+
+impl<T: Real> Element for Score<T> {
+    const ZERO: Self = Self { sum: T::ZERO, variance: Compensated::ZERO };
+}
+
+/// Adds a row to the `scores`. The errors of a stuck sensor die away, though nothing more is known, so
+/// they can only raise a variance.
+#[inline(always)]
+pub(super) fn add_scores<T: Real>(
+    scores: &mut [Score<T>],
+    directions: &[Direction<T>],
+    seen: &Innovation<T>,
+    is_stuck: bool,
+) {
+    let (error, mut explained) = (seen.error / (T::ONE + seen.leverage), T::ONE);
+    let least = if is_stuck { T::ZERO } else { -T::MAX };
+    for (score, &Direction { residual, per_pivot }) in scores.iter_mut().zip(directions) {
+        let leverage = residual.times(per_pivot).times(residual);
+        explained += leverage;
+        let gain = leverage / explained;
+        let leak = T::of(LEAK).times(gain).lesser(T::ONE);
+        score.sum += residual.times(error).less_product(leak, score.sum);
+        let square = score.sum.times(per_pivot.less_product(gain, per_pivot)).times(score.sum);
+        let step = (-score.variance.high).plus_product(T::of(2.0 * LEAK + 1.0), square);
+        score.variance.add(gain.times(step.greater(least)));
+    }
+}
+
+/// How much of a level has come from stuck spells. Each is one reading, however long it lasts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Spells<T> {
+    /// The share of the present one.
+    pub present: T,
+    /// The sum of the squares of the earlier ones' shares.
+    pub past: T,
+}
+
+impl<T: Real> Spells<T> {
+    pub(super) const NONE: Self = Self { present: T::ZERO, past: T::ZERO };
+
+    /// Adds a row with this `leverage` on the level.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn add(&mut self, leverage: T, is_stuck: bool) {
+        // A spell is found only after some repeats, which are part of it.
+        let rows =
+            if is_stuck && self.present == T::ZERO { T::from_u32(STUCK.into()) } else { T::ONE };
+        let (kept, gain) = (T::ONE / (T::ONE + leverage), (rows * leverage).lesser(T::ONE));
+        self.past *= kept.squared();
+        if is_stuck {
+            self.present = kept * (self.present + gain).lesser(T::ONE + leverage);
+        } else {
+            let past = self.past + core::mem::take(&mut self.present).squared();
+            self.past = if past > T::EPSILON.squared() { past } else { T::ZERO };
+        }
+    }
+
+    /// The level's variance from them, over that of one reading.
+    #[inline(always)]
+    pub(super) fn variance(&self) -> T {
+        self.past.plus_product(self.present, self.present)
+    }
+}
+
+/// The errors' variance, and their covariance over the last few readings.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct ShortRun<T> {
+    /// The readings in memory.
+    pub readings: T,
+    pub variance: T,
+    /// A leaky sum of the errors.
+    pub trace: T,
+    /// The mean product of an error with the trace before it.
+    pub covariance: T,
+}
+
+impl<T: Real> ShortRun<T> {
+    pub(super) const NONE: Self =
+        Self { readings: T::ZERO, variance: T::ZERO, trace: T::ZERO, covariance: T::ZERO };
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, seen: &Innovation<T>, rate: T) {
+        let readings = (self.readings + T::ONE).less_product(rate, self.readings);
+        let (share, error) = (T::ONE / readings, seen.error / (T::ONE + seen.leverage));
+        self.readings = readings.lesser(T::of(MOST_READINGS));
+        self.variance = self.variance.plus_product(share, seen.square() - self.variance);
+        let step = (-self.covariance).plus_product(error, self.trace);
+        self.covariance = self.covariance.plus_product(share, step);
+        self.trace = error.plus_product(T::of(TRACE_KEPT), self.trace);
+    }
+
+    /// Whether the errors clearly vary more than a model's noise does.
+    pub(super) fn exceeds(&self, variance: T, events: T) -> bool {
+        let margin = T::of(PROOF) * (T::TWO / self.readings + T::ONE / events).sqrt();
+        self.readings >= T::of(FEWEST_READINGS) && self.variance > variance * (T::ONE + margin)
+    }
+
+    /// Whether the errors are clearly correlated, over a few readings or over many.
+    pub(super) fn is_correlated(&self, scores: &[Score<T>]) -> bool {
+        let standard_error =
+            self.variance / (T::of(1.0 - TRACE_KEPT * TRACE_KEPT) * self.readings).sqrt();
+        let most = T::of(PROOF_RATIO) * self.variance;
+        self.readings >= T::of(FEWEST_READINGS)
+            && self.variance > T::ZERO
+            && (self.covariance > T::of(PROOF) * standard_error
+                || scores.iter().any(|score| score.variance.value() > most))
+    }
+}
