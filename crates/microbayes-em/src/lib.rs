@@ -5,7 +5,7 @@
 //! ln p(x) = ELBO(q) + KL(q ‖ p(z | x)). EM is coordinate ascent on that evidence lower bound: the
 //! E step raises it over q, and the M step over the parameters (Neal and Hinton 1998).
 //!
-//! [`Em`] runs any [`LatentModel`]. The models here are in [`mixture`] and [`evidence`].
+//! [`Em`] runs any [`LatentModel`]. The models here are in [`mixture`], [`state_space`] and [`evidence`].
 
 mod driver;
 mod error;
@@ -13,6 +13,7 @@ pub mod evidence;
 pub mod mixture;
 mod model;
 mod simd;
+pub mod state_space;
 
 pub use driver::{Em, Fit, Progress, Step};
 pub use error::{ColumnFault, Error, Result};

@@ -6,10 +6,10 @@
 //! can turn negative or lose its digits.
 //!
 //! A negative dⱼ stands for κ|dⱼ| with κ → ∞: nothing is known along that column, which is *flat*.
-//! Only the `CAREFUL` form of each method takes that limit. It also drops a result that is nothing but
-//! the rounding of its terms, since an infinite variance would turn that into a finding.
+//! Only the [`Careful`] form of each method takes that limit.
 
 use crate::Real;
+use crate::givens::loops::{for_each_row, is_written_out, stay_rolled};
 use crate::packed::{self, Array, Size, Supported, Triangle};
 
 /// The factors of a covariance of up to `N` states. Each method is told how many are in use.
@@ -22,29 +22,61 @@ where
     pub columns: Triangle<T, N>,
 }
 
-/// The most states for which the loops over columns are written out.
-const MOST_WRITTEN_OUT: usize = 13;
-
-/// Without a floating-point unit the arithmetic dwarfs the loops, and flash is the scarcer thing.
-const HAS_FPU: bool = cfg!(any(target_abi = "eabihf", not(target_os = "none")));
-
-const fn is_written_out(states: usize, is_careful: bool) -> bool {
-    HAS_FPU && !is_careful && states <= MOST_WRITTEN_OUT
+/// How much care the methods take. All forms run the same rotations.
+pub trait Form {
+    /// Whether it takes flat columns, and drops a result that is nothing but the rounding of its terms.
+    /// A very large variance would turn that into a finding.
+    const IS_CAREFUL: bool = false;
+    /// Whether it tests each column for having nothing to hand over. Otherwise no pivot may be zero.
+    const SKIPS: bool = true;
 }
 
-/// `body(0)` to `body(count - 1)`, for a `count` of up to `N`. Each column has its own length, so the
-/// compiler would not write the turns out by itself, and the loops would double the cost.
+/// For finite variances, and quick where the states fall into groups that do not affect each other.
+pub enum Sparse {}
+
+impl Form for Sparse {}
+
+/// For finite variances, and a transition of all the states at once.
+pub enum Dense {}
+
+impl Form for Dense {
+    const SKIPS: bool = false;
+}
+
+/// For any variances. It is seldom needed, so its loops stay small.
+pub enum Careful {}
+
+impl Form for Careful {
+    const IS_CAREFUL: bool = true;
+}
+
+/// `body(0)` to `body(count - 1)`, for a `count` of up to `N`, written out where that pays.
 #[inline(always)]
-pub fn turns<const N: usize, const CAREFUL: bool>(count: usize, mut body: impl FnMut(usize)) {
-    macro_rules! written_out {
-        ($($turn:literal)+) => {{ $(if $turn < N && $turn < count { body($turn) })+ }};
-    }
-    if const { is_written_out(N, CAREFUL) } {
-        written_out!(0 1 2 3 4 5 6 7 8 9 10 11 12);
-    } else {
+pub fn turns<T: Real, const N: usize, F: Form>(count: usize, mut body: impl FnMut(usize)) {
+    if const { F::IS_CAREFUL || !is_written_out::<T, N>() } {
         for turn in 0..count.min(N) {
+            stay_rolled();
             body(turn);
         }
+    } else {
+        for_each_row::<T, N>(
+            count,
+            #[inline(always)]
+            |turn| {
+                if turn < count {
+                    body(turn);
+                }
+                Some(())
+            },
+        );
+    }
+}
+
+/// Keeps a loop over entries from being unrolled, unless the loop around it is written out.
+#[inline(always)]
+pub fn entry_turn<F: Form>() {
+    if F::IS_CAREFUL {
+        stay_rolled();
     }
 }
 
@@ -58,21 +90,22 @@ fn unless_rounding<T: Real>(sum: T, magnitude: T) -> T {
 
 /// `first` + Σ aᵢbᵢ.
 #[inline(always)]
-fn plus_dot<T: Real, const CAREFUL: bool>(first: T, a: &[T], b: &[T]) -> T {
+fn plus_dot<T: Real, F: Form>(first: T, a: &[T], b: &[T]) -> T {
     let (mut sum, mut magnitude) = (first, first.abs());
     for (&a, &b) in a.iter().zip(b) {
+        entry_turn::<F>();
         sum = sum.plus_product(a, b);
-        if CAREFUL {
+        if F::IS_CAREFUL {
             magnitude += (a * b).abs();
         }
     }
-    if CAREFUL { unless_rounding(sum, magnitude) } else { sum }
+    if F::IS_CAREFUL { unless_rounding(sum, magnitude) } else { sum }
 }
 
 /// The sum of two variances, of which a flat one swamps a finite one.
 #[inline(always)]
-fn total<T: Real, const CAREFUL: bool>(a: T, b: T) -> T {
-    if CAREFUL && (a < T::ZERO) != (b < T::ZERO) { a.lesser(b) } else { a + b }
+fn total<T: Real, F: Form>(a: T, b: T) -> T {
+    if F::IS_CAREFUL && (a < T::ZERO) != (b < T::ZERO) { a.lesser(b) } else { a + b }
 }
 
 /// A column of variance `weight`, with the entry `lead` in some row, hands over all of that row's
@@ -80,19 +113,19 @@ fn total<T: Real, const CAREFUL: bool>(a: T, b: T) -> T {
 ///
 /// The slices are the columns' other entries. It returns the share of the column that the pivot took.
 #[inline(always)]
-pub fn rotate<T: Real, const CAREFUL: bool>(
+pub fn rotate<T: Real, F: Form>(
     (pivot, kept): (&mut T, &mut [T]),
     (weight, other): (&mut T, &mut [T]),
     lead: T,
 ) -> T {
     let weighted = weight.times(lead);
     let variance = weighted.times(lead);
-    if variance == T::ZERO {
+    if F::SKIPS && variance == T::ZERO {
         return T::ZERO;
     }
-    let sum = total::<T, CAREFUL>(*pivot, variance);
+    let sum = total::<T, F>(*pivot, variance);
     let (keep, take);
-    if !CAREFUL || (*pivot < T::ZERO) == (variance < T::ZERO) {
+    if !F::IS_CAREFUL || (*pivot < T::ZERO) == (variance < T::ZERO) {
         (keep, take) = (*pivot / sum, weighted / sum);
         *weight = weight.times(keep);
     } else if *pivot < T::ZERO {
@@ -103,9 +136,10 @@ pub fn rotate<T: Real, const CAREFUL: bool>(
     }
     *pivot = sum;
     for (kept, other) in kept.iter_mut().zip(other) {
+        entry_turn::<F>();
         let (stays, comes) = (keep.times(*kept), take.times(*other));
         let (joined, left) = (stays + comes, other.less_product(lead, *kept));
-        (*kept, *other) = if CAREFUL {
+        (*kept, *other) = if F::IS_CAREFUL {
             (unless_rounding(joined, stays.abs()), unless_rounding(left, other.abs()))
         } else {
             (joined, left)
@@ -116,19 +150,16 @@ pub fn rotate<T: Real, const CAREFUL: bool>(
 
 /// (I + `change`) x, where x is `entries` and then zeros.
 #[inline(always)]
-fn moved<T: Real, const K: usize, const CAREFUL: bool>(
-    change: &[[T; K]; K],
-    entries: &[T],
-) -> [T; K] {
+fn moved<T: Real, const K: usize, F: Form>(change: &[[T; K]; K], entries: &[T]) -> [T; K] {
     let mut moved = [T::ZERO; K];
-    turns::<K, CAREFUL>(
+    turns::<T, K, F>(
         K,
         #[inline(always)]
         |i| {
             if let (Some(place), Some(row)) = (moved.get_mut(i), change.get(i)) {
                 // Adding to -0 costs nothing, where adding to +0 must be done.
                 let own = entries.get(i).copied().unwrap_or(-T::ZERO);
-                *place = plus_dot::<T, CAREFUL>(own, row, entries);
+                *place = plus_dot::<T, F>(own, row, entries);
             }
         },
     );
@@ -162,10 +193,10 @@ where
 
     /// Adds `weight` × vvᵀ, for a `vector` that is zero from entry `end` on (Agee and Turner 1972).
     #[inline(always)]
-    pub fn add<const CAREFUL: bool>(&mut self, end: usize, mut weight: T, mut vector: [T; N]) {
+    pub fn add<F: Form>(&mut self, end: usize, mut weight: T, mut vector: [T; N]) {
         // A turn that is written out must know its column, even if `end` comes at run time.
-        let count = if const { is_written_out(N, CAREFUL) } { N } else { end };
-        turns::<N, CAREFUL>(
+        let count = if const { !F::IS_CAREFUL && is_written_out::<T, N>() } { N } else { end };
+        turns::<T, N, F>(
             count,
             #[inline(always)]
             |turn| {
@@ -175,7 +206,7 @@ where
                     && let Some((lead, above)) =
                         vector.get_mut(..=j).and_then(<[T]>::split_last_mut)
                 {
-                    rotate::<T, CAREFUL>(pivot, (&mut weight, above), *lead);
+                    rotate::<T, F>(pivot, (&mut weight, above), *lead);
                 }
             },
         );
@@ -186,7 +217,7 @@ where
     ///
     /// Those states' columns make way for Q's, are moved, and are added again.
     #[inline(always)]
-    pub fn transform<const K: usize, const CAREFUL: bool>(
+    pub fn transform<const K: usize, F: Form>(
         &mut self,
         size: usize,
         at: usize,
@@ -194,7 +225,7 @@ where
         noise: &[[T; K]; K],
     ) {
         let mut taken = [(T::ZERO, [T::ZERO; N]); K];
-        turns::<K, CAREFUL>(
+        turns::<T, K, F>(
             K,
             #[inline(always)]
             |k| {
@@ -205,40 +236,45 @@ where
                 {
                     *weight = core::mem::replace(diagonal, T::ONE);
                     copy(Some(vector), above);
-                    copy(vector.get_mut(at..), &moved::<T, K, CAREFUL>(change, own));
+                    copy(vector.get_mut(at..), &moved::<T, K, F>(change, own));
                     above.fill(T::ZERO);
                     copy(Some(own), noise);
+                    if let (false, Some(pivot)) = (F::SKIPS, own.last_mut()) {
+                        // Beside any other variance this vanishes, and it keeps the pivot from zero.
+                        *pivot += T::MIN_POSITIVE;
+                    }
                 }
             },
         );
-        turns::<N, CAREFUL>(
+        turns::<T, N, F>(
             size.saturating_sub(at + K),
             #[inline(always)]
             |later| {
                 let column = packed::row_mut(self.columns.as_mut(), at + K + later);
                 if let Some(rows) = column.get_mut(at..).and_then(<[T]>::first_chunk_mut::<K>) {
-                    *rows = moved::<T, K, CAREFUL>(change, rows);
+                    *rows = moved::<T, K, F>(change, rows);
                 }
             },
         );
         for (weight, vector) in &taken {
-            self.add::<CAREFUL>(at + K, *weight, *vector);
+            entry_turn::<F>();
+            self.add::<F>(at + K, *weight, *vector);
         }
     }
 
     /// How far each column moves the combination `row` of the states, which is Uᵀ `row`; and that
     /// combination's variance plus `noise`, which is negative if it is flat.
     #[inline(always)]
-    pub fn project<const CAREFUL: bool>(&self, row: &[T], noise: T) -> ([T; N], T) {
+    pub fn project<F: Form>(&self, row: &[T], noise: T) -> ([T; N], T) {
         let (mut leads, mut variance) = ([T::ZERO; N], noise);
-        turns::<N, CAREFUL>(
+        turns::<T, N, F>(
             row.len(),
             #[inline(always)]
             |j| {
                 if let (Some(lead), Some(&own)) = (leads.get_mut(j), row.get(j)) {
                     let (weight, above) = self.column(j);
-                    *lead = plus_dot::<T, CAREFUL>(own, above, row);
-                    variance = total::<T, CAREFUL>(variance, weight.times(*lead).times(*lead));
+                    *lead = plus_dot::<T, F>(own, above, row);
+                    variance = total::<T, F>(variance, weight.times(*lead).times(*lead));
                 }
             },
         );
@@ -248,16 +284,16 @@ where
     /// Learns from a reading with these [`leads`](Self::project) and this `noise` variance, and returns
     /// the Kalman gain. The noise is one more column, to which all the others hand the reading's variance.
     #[inline(always)]
-    pub fn condition<const CAREFUL: bool>(&mut self, leads: &[T], mut noise: T) -> [T; N] {
+    pub fn condition<F: Form>(&mut self, leads: &[T], mut noise: T) -> [T; N] {
         let mut gain = [T::ZERO; N];
-        turns::<N, CAREFUL>(
+        turns::<T, N, F>(
             leads.len(),
             #[inline(always)]
             |j| {
                 if let (Some(column), Some(&lead)) = (self.column_mut(j), leads.get(j))
                     && let Some((own, above)) = gain.get_mut(..=j).and_then(<[T]>::split_last_mut)
                 {
-                    *own = rotate::<T, CAREFUL>((&mut noise, above), column, lead);
+                    *own = rotate::<T, F>((&mut noise, above), column, lead);
                 }
             },
         );

@@ -27,4 +27,5 @@ fn filter<T: Real>(pinned: (usize, u32)) {
 #[test]
 fn a_filter_conforms() {
     filter::<f32>((251, 0x5955_c420));
+    filter::<f64>((475, 0x5470_9529));
 }

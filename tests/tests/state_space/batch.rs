@@ -6,6 +6,7 @@ use microbayes::regression::{Noise, Prior, Regression};
 use microbayes::state_space::{
     AnyPart, Coefficient, Correlated, Cycle, Kalman, Level, Model, Parts, Trend,
 };
+use microbayes_em::state_space::Log;
 use microbayes_math::variate;
 use microbayes_tests::assert_relative;
 use serde::Deserialize;
@@ -20,6 +21,7 @@ struct Case {
     start_sd: Option<f64>,
     rows: Vec<Row>,
     filtered: Vec<Given>,
+    smoothed: Given,
 }
 
 #[derive(Deserialize)]
@@ -86,6 +88,22 @@ fn the_filter_and_its_evidence_are_the_batch_posterior() {
             }
         }
         assert!(expected.next().is_none());
+    }
+}
+
+#[test]
+fn the_smoother_is_the_batch_posterior() {
+    for case in cases() {
+        let mut log = Log::new(&case.model()).unwrap();
+        for row in &case.rows {
+            log.push(row.elapsed, &row.features, row.reading).unwrap();
+        }
+        let ln_likelihood = log.ln_likelihood(&log.given()).unwrap();
+        assert_relative(ln_likelihood, case.smoothed.ln_evidence, TOLERANCE);
+        let smoothed = log.smooth(&log.given()).unwrap();
+        for expected in &case.smoothed.states {
+            expected.assert_are(smoothed.mean(expected.row), smoothed.sd(expected.row), &case.name);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Kalman filter, its smoother and its fit.
 
 mod batch;
+mod fit;
 mod matrices;
 mod refusals;
 mod single_precision;

@@ -22,7 +22,10 @@ fn impossible_settings_are_named() {
     assert_names(correlated, "the time constant must be above zero");
     let cramped = Kalman::<f32, 1, _>::new(Trend::new(1.0, 1.0), 1.0);
     assert_names(cramped, "the number of states must be from 1 to the filter's size");
-    assert_names(Kalman::starting_at([0.0], [-1.0]), "an sd at the start must be zero or more");
+    assert_names(
+        Kalman::starting_at([0.0], [-1.0]),
+        "the start must be finite means, with sds of zero or more",
+    );
     assert_names(Covariance::diagonal([1.0, -1e-30]), "a variance must be zero or more");
     for unit in [1e-12, 1.0, 1e12] {
         let covariance = |a, b| Covariance::new(&[[1.0, a * unit], [b * unit, unit * unit]]);

@@ -16,14 +16,14 @@ pub fn stay_rolled() {
 
 /// Whether to write the rows out. LLVM leaves a triangle as loops, which doubles the instructions.
 /// Where arithmetic is calls, or there are many rows, writing them out would only spend flash.
-const fn is_written_out<T: Real, const N: usize>() -> bool {
+pub(crate) const fn is_written_out<T: Real, const N: usize>() -> bool {
     let has_fpu = cfg!(target_abi = "eabihf") && T::BITS == 32;
     N != ANY && N <= 16 && (has_fpu || cfg!(not(target_os = "none")))
 }
 
 /// Calls `visit` on `0..size`, until it gives `None`.
 #[inline(always)]
-pub(super) fn for_each_row<T: Real, const N: usize>(
+pub(crate) fn for_each_row<T: Real, const N: usize>(
     size: usize,
     mut visit: impl FnMut(usize) -> Option<()>,
 ) -> Option<()> {

@@ -28,7 +28,7 @@
 //! assert_eq!(line, [1.0, 2.0]);
 //! ```
 
-mod loops;
+pub(crate) mod loops;
 mod pair;
 mod solve;
 mod sweep;

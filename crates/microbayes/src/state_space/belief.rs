@@ -1,12 +1,15 @@
 //! The posterior of the states, and the filter's two steps.
 //!
 //! The covariance is kept in factors, and the mean as compensated sums, so that a small correction to
-//! a large state is not lost. Each step has a `CAREFUL` form of the same code, which is taken while a
+//! a large state is not lost. Each step has a [`Careful`] form of the same code, which is taken while a
 //! state is flat, and for a reading that is far surer than its prediction.
 
+use core::marker::PhantomData;
+
 use microbayes_math::Compensated;
+use microbayes_math::givens::stay_rolled;
 use microbayes_math::special::{LN_SQRT_TAU, quick_ln};
-use microbayes_math::ud::{Ud, turns};
+use microbayes_math::ud::{Careful, Dense, Form, Sparse, Ud, turns};
 
 use super::{Mover, Part, Transition};
 use crate::distribution::Normal;
@@ -100,6 +103,7 @@ where
     pub(super) fn start(&mut self, mean: &[T], sd: &[T]) {
         *self = Self::BLANK;
         for (j, (&mean, &sd)) in mean.iter().zip(sd).enumerate() {
+            stay_rolled();
             set(&mut self.mean, j, Compensated::new(mean));
             if let Some((variance, _)) = self.covariance.column_mut(j) {
                 *variance = if sd.is_finite() { sd.squared() } else { -T::ONE };
@@ -141,7 +145,7 @@ where
     /// The variance of the combination `row` of the states, plus `noise`.
     #[inline(never)]
     pub fn variance(&self, row: &[T], noise: T) -> Result<T> {
-        let (_, variance) = self.covariance.project::<true>(row, noise);
+        let (_, variance) = self.covariance.project::<Careful>(row, noise);
         if variance < T::ZERO {
             let mut seen = (0..row.len()).filter(|&i| at(row, i) != T::ZERO);
             seen.try_for_each(|i| self.require_known(row.len(), i..i + 1))?;
@@ -158,28 +162,32 @@ where
 
     /// Lets `elapsed` pass for these `parts`.
     #[inline(always)]
-    pub fn advance(&mut self, parts: &impl Part<T>, elapsed: T) -> Result<()> {
+    pub fn advance<P: Part<T>>(&mut self, parts: &P, elapsed: T) -> Result<()> {
         if self.has_flat {
             self.advance_carefully(parts, elapsed)
+        } else if P::IS_DENSE {
+            self.advance_as::<Dense>(parts, elapsed)
         } else {
-            self.advance_as::<false>(parts, elapsed)
+            self.advance_as::<Sparse>(parts, elapsed)
         }
     }
 
     #[cold]
     #[inline(never)]
     fn advance_carefully(&mut self, parts: &impl Part<T>, elapsed: T) -> Result<()> {
-        self.advance_as::<true>(parts, elapsed).map(|()| self.look_for_flat(parts.states()))
+        self.advance_as::<Careful>(parts, elapsed).map(|()| self.look_for_flat(parts.states()))
     }
 
     #[inline(always)]
-    fn advance_as<const CAREFUL: bool>(&mut self, parts: &impl Part<T>, elapsed: T) -> Result<()> {
+    fn advance_as<F: Form>(&mut self, parts: &impl Part<T>, elapsed: T) -> Result<()> {
         let (before, size) = ((self.mean, self.covariance), parts.states());
-        let moved =
-            parts.advance(elapsed, &mut Cursor::<T, N, CAREFUL> { belief: self, size, at: 0 });
+        let moved = parts.advance(
+            elapsed,
+            &mut Cursor::<T, N, F> { belief: self, size, at: 0, form: PhantomData },
+        );
         // A NaN or an overflow anywhere in a step reaches a mean or a variance.
         let mut all = -T::ZERO;
-        turns::<N, CAREFUL>(
+        turns::<T, N, F>(
             size,
             #[inline(always)]
             |j| {
@@ -198,12 +206,22 @@ where
     /// Learns from a `reading` of the combination `row`, whose `noise` variance is above zero.
     #[inline(always)]
     pub fn observe(&mut self, row: &[T], noise: T, reading: T) -> Result<Correction<T, N>> {
-        let (leads, variance) = self.covariance.project::<false>(row, noise);
+        self.observe_as::<Sparse>(row, noise, reading)
+    }
+
+    #[inline(always)]
+    pub(super) fn observe_as<F: Form>(
+        &mut self,
+        row: &[T],
+        noise: T,
+        reading: T,
+    ) -> Result<Correction<T, N>> {
+        let (leads, variance) = self.covariance.project::<F>(row, noise);
         let error = self.error(row, reading);
         if self.has_flat || !(variance < noise * T::of(SURER) && is_moderate(error, variance)) {
             return self.observe_carefully(row, noise, reading);
         }
-        let gain = self.covariance.condition::<false>(first(&leads, row.len()), noise);
+        let gain = self.covariance.condition::<F>(first(&leads, row.len()), noise);
         self.shift(first(&gain, row.len()), error);
         Ok(Correction { error, gain, variance })
     }
@@ -211,16 +229,20 @@ where
     #[cold]
     #[inline(never)]
     fn observe_carefully(&mut self, row: &[T], noise: T, reading: T) -> Result<Correction<T, N>> {
-        let (leads, variance) = self.covariance.project::<true>(row, noise);
+        let (leads, variance) = self.covariance.project::<Careful>(row, noise);
         let error = self.error(row, check::finite(reading, "the reading")?);
         if !(variance.is_finite() && is_moderate(error, variance.abs())) {
             return check::all_finite(row, "a feature").and(Err(Error::Overflow));
         }
-        let gain = self.covariance.condition::<true>(first(&leads, row.len()), noise);
-        self.shift(first(&gain, row.len()), error);
+        let gain = self.covariance.condition::<Careful>(first(&leads, row.len()), noise);
         // So long a move can be rounded by more than the noise. A second one makes up for that.
         let meant_to_stay = if variance > T::ZERO { noise / variance * error } else { T::ZERO };
-        self.shift(first(&gain, row.len()), self.error(row, reading) - meant_to_stay);
+        let mut amount = error;
+        for _ in 0..2 {
+            stay_rolled();
+            self.shift(first(&gain, row.len()), amount);
+            amount = self.error(row, reading) - meant_to_stay;
+        }
         self.look_for_flat(row.len());
         Ok(Correction { error, gain, variance })
     }
@@ -241,16 +263,17 @@ fn is_moderate<T: Real>(error: T, variance: T) -> bool {
 }
 
 /// Takes each part's step to the states from `at` on.
-struct Cursor<'a, T: Real, const N: usize, const CAREFUL: bool>
+struct Cursor<'a, T: Real, const N: usize, F: Form>
 where
     Size<N>: Supported,
 {
     belief: &'a mut Belief<T, N>,
     size: usize,
     at: usize,
+    form: PhantomData<F>,
 }
 
-impl<T: Real, const N: usize, const CAREFUL: bool> Mover<T> for Cursor<'_, T, N, CAREFUL>
+impl<T: Real, const N: usize, F: Form> Mover<T> for Cursor<'_, T, N, F>
 where
     Size<N>: Supported,
 {
@@ -259,7 +282,7 @@ where
         let mut unit = [T::ZERO; N];
         set(&mut unit, self.at, T::ONE);
         self.at += 1;
-        self.belief.covariance.add::<CAREFUL>(self.at, variance, unit);
+        self.belief.covariance.add::<F>(self.at, variance, unit);
     }
 
     #[inline(always)]
@@ -268,7 +291,7 @@ where
         let Transition { change, push, noise } = transition;
         if let Some(mean) = mean.get_mut(start..).and_then(<[_]>::first_chunk_mut::<K>) {
             let before = *mean;
-            turns::<K, CAREFUL>(
+            turns::<T, K, F>(
                 K,
                 #[inline(always)]
                 |i| {
@@ -281,13 +304,13 @@ where
                 },
             );
         }
-        covariance.transform::<K, CAREFUL>(self.size, start, change, &noise.columns);
+        covariance.transform::<K, F>(self.size, start, change, &noise.columns);
         self.at += K;
     }
 
     #[inline(always)]
     fn each<const M: usize>(&mut self, mut turn: impl FnMut(&mut Self, usize)) {
-        turns::<N, CAREFUL>(
+        turns::<T, N, F>(
             M,
             #[inline(always)]
             |i| turn(self, i),

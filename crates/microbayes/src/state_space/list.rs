@@ -38,6 +38,27 @@ macro_rules! forward {
     };
 }
 
+impl<T: Real> AnyPart<T> {
+    /// Its drifts, to change: two for a trend, and otherwise one. Correlated noise has its sd.
+    pub fn drifts_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        let (first, second) = match self {
+            Self::Level(Level { drift })
+            | Self::Cycle(Cycle { drift, .. })
+            | Self::Correlated(Correlated { sd: drift, .. })
+            | Self::Coefficient(Coefficient { drift, .. }) => (Some(drift), None),
+            Self::Trend(trend) => (Some(&mut trend.level_drift), Some(&mut trend.rate_drift)),
+            Self::Own { .. } => (None, None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    /// The same drifts, to read.
+    pub fn drifts(mut self) -> impl Iterator<Item = T> {
+        let mut drifts = self.drifts_mut().map(|drift| *drift);
+        [drifts.next(), drifts.next()].into_iter().flatten()
+    }
+}
+
 impl<T: Real> Part<T> for AnyPart<T> {
     #[inline]
     fn states(&self) -> usize {

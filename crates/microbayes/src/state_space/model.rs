@@ -1,5 +1,8 @@
 //! The fixed part of a filter, as an [`Estimator`].
 
+use microbayes_math::givens::stay_rolled;
+use microbayes_math::ud::Dense;
+
 use super::{Belief, Innovation, Own, Part};
 use crate::distribution::Normal;
 use crate::entries::{first, first_mut};
@@ -72,7 +75,11 @@ where
         noise: T,
         reading: T,
     ) -> Result<Option<Innovation<T>>> {
-        let correction = belief.observe(self.in_use(row), noise, reading)?;
+        let correction = if P::IS_DENSE {
+            belief.observe_as::<Dense>(self.in_use(row), noise, reading)
+        } else {
+            belief.observe(self.in_use(row), noise, reading)
+        }?;
         if self.keeps_evidence {
             belief.ln_evidence.add(correction.ln_evidence());
         }
@@ -96,13 +103,12 @@ where
         check::require(fits, "the number of states", "from 1 to the filter's size")?;
         self.parts.check()?;
         check::spread(self.noise_sd, "the noise's sd")?;
-        for (&mean, &sd) in self.start.iter().flat_map(|(mean, sd)| mean.iter().zip(sd)) {
-            check::moderate(mean, "a mean at the start")?;
-            if sd != T::INFINITY {
-                check::amount(sd, "an sd at the start")?;
-            }
-        }
-        Ok(())
+        let Some((mean, sd)) = &self.start else { return Ok(()) };
+        let is_possible = mean.iter().zip(sd).all(|(&mean, &sd)| {
+            stay_rolled();
+            mean.squared() <= T::MAX && sd >= T::ZERO && (sd.squared() <= T::MAX || sd > T::MAX)
+        });
+        check::require(is_possible, "the start", "finite means, with sds of zero or more")
     }
 
     fn start(&self, belief: &mut Belief<T, N>) {
