@@ -144,6 +144,12 @@ typedef struct {
   mbayes_inverse_gamma variance;
 } mbayes_level_and_noise;
 
+// An `mbayes_normal` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_NORMAL_ROBUST_WORDS];
+} mbayes_normal_robust;
+
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
   uint32_t tag;
@@ -183,6 +189,12 @@ typedef struct {
   uint32_t opaque[MBAYES_GAUSSIAN_WORDS];
 } mbayes_gaussian;
 
+// An `mbayes_normal_mean` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_NORMAL_MEAN_ROBUST_WORDS];
+} mbayes_normal_mean_robust;
+
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
   uint32_t tag;
@@ -204,6 +216,12 @@ typedef struct {
   // How many readings that guess is worth; 0 for none.
   float readings;
 } mbayes_normal_variance_prior;
+
+// An `mbayes_normal_variance` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_NORMAL_VARIANCE_ROBUST_WORDS];
+} mbayes_normal_variance_robust;
 
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
@@ -237,6 +255,12 @@ typedef struct {
   float failure;
 } mbayes_chance;
 
+// An `mbayes_bernoulli` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_BERNOULLI_ROBUST_WORDS];
+} mbayes_bernoulli_robust;
+
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
   uint32_t tag;
@@ -269,6 +293,12 @@ typedef struct {
   uint32_t opaque[MBAYES_NEGATIVE_BINOMIAL_WORDS];
 } mbayes_negative_binomial;
 
+// An `mbayes_poisson` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_POISSON_ROBUST_WORDS];
+} mbayes_poisson_robust;
+
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
   uint32_t tag;
@@ -294,6 +324,12 @@ typedef struct {
   uint32_t tag;
   uint32_t opaque[MBAYES_LOMAX_WORDS];
 } mbayes_lomax;
+
+// An `mbayes_exponential` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_EXPONENTIAL_ROBUST_WORDS];
+} mbayes_exponential_robust;
 
 // Finds change points, keeping `MBAYES_HYPOTHESES` hypotheses.
 typedef struct {
@@ -703,16 +739,13 @@ typedef struct {
   uint32_t opaque[MBAYES_MIXTURE8X8_WORDS];
 } mbayes_mixture8x8;
 
-// Keeps glitches out of a regression. Make one with `mbayes_gate_at`.
+// Keeps glitches out of an exact regression. Set `sds` and zero the rest, or use `mbayes_gate_at`.
 typedef struct {
-  // How many predictive sds from its prediction a reading may be.
+  // How many sds from its prediction a reading may be, once the noise is well known.
   float sds;
-  // How many readings in a row are refused before the gate opens.
-  uint16_t patience;
-  // How many of those have been refused now.
-  uint16_t streak;
-  // How many readings have been refused in all.
+  // How many readings have been refused.
   uint32_t refused;
+  uint32_t opaque[8];
 } mbayes_gate;
 
 // A linear regression on 1 features.
@@ -720,24 +753,6 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_REGRESSION1_WORDS];
 } mbayes_regression1;
-
-// What is believed before a regression's first reading. `_init` copies the arrays.
-typedef struct {
-  // The guess at each coefficient.
-  const float *mean;
-  // How far off each guess may be. `INFINITY` leaves that coefficient flat.
-  const float *sd;
-  // The length of each array.
-  size_t length;
-  // The guess at the noise's standard deviation.
-  float noise_sd;
-  // How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
-  // both may be 0, for no guess.
-  float noise_readings;
-  // `NULL`, or the standard deviation of each feature's own noise. Under forgetting, nothing is
-  // learned from a feature that moves by less than twice that.
-  const float *feature_noise;
-} mbayes_regression_prior;
 
 // How a reading compared with its prediction. All zeros if there was no prediction yet.
 typedef struct {
@@ -748,6 +763,21 @@ typedef struct {
   // The degrees of freedom of that distribution; infinite if the noise is known.
   float dof;
 } mbayes_surprise;
+
+// What is believed before a regression's first reading. `_init` copies the arrays.
+typedef struct {
+  // The guess at each coefficient.
+  const float *mean;
+  // How far off each guess may be. `INFINITY` leaves that coefficient flat.
+  const float *sd;
+  // The length of both arrays.
+  size_t length;
+  // The guess at the noise's standard deviation.
+  float noise_sd;
+  // How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
+  // both may be 0, for no guess.
+  float noise_readings;
+} mbayes_regression_prior;
 
 // A linear regression on 2 features.
 typedef struct {
@@ -838,6 +868,54 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_REGRESSION16_WORDS];
 } mbayes_regression16;
+
+// An `mbayes_regression1` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION1_ROBUST_WORDS];
+} mbayes_regression1_robust;
+
+// An `mbayes_regression2` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION2_ROBUST_WORDS];
+} mbayes_regression2_robust;
+
+// An `mbayes_regression3` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION3_ROBUST_WORDS];
+} mbayes_regression3_robust;
+
+// An `mbayes_regression4` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION4_ROBUST_WORDS];
+} mbayes_regression4_robust;
+
+// An `mbayes_regression5` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION5_ROBUST_WORDS];
+} mbayes_regression5_robust;
+
+// An `mbayes_regression6` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION6_ROBUST_WORDS];
+} mbayes_regression6_robust;
+
+// An `mbayes_regression7` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION7_ROBUST_WORDS];
+} mbayes_regression7_robust;
+
+// An `mbayes_regression8` whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_REGRESSION8_ROBUST_WORDS];
+} mbayes_regression8_robust;
 
 // An adaptive sampler of 1 parameters, with its generator.
 typedef struct {
@@ -993,17 +1071,11 @@ mbayes_status mbayes_normal_posterior(const mbayes_normal *model, mbayes_level_a
 // What is expected of the next reading.
 mbayes_status mbayes_normal_predictive(const mbayes_normal *model, mbayes_student *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_normal_observe(mbayes_normal *model, float reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_normal_observe_weighted(mbayes_normal *model, float reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_normal_ln_predictive(const mbayes_normal *model, float reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_normal_reset(mbayes_normal *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_normal_forget(mbayes_normal *model, uint32_t steps);
@@ -1014,8 +1086,65 @@ mbayes_status mbayes_normal_merge(mbayes_normal *model, const mbayes_normal *oth
 // How many readings were accepted.
 mbayes_status mbayes_normal_count(const mbayes_normal *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_normal_reset(mbayes_normal *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_normal_ln_evidence(const mbayes_normal *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_normal_observe_weighted(mbayes_normal *model, float reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_normal_robust_adopt(mbayes_normal_robust *model, const mbayes_normal *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_normal_robust_valid_readings(mbayes_normal_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_normal_robust_settle(mbayes_normal_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_normal_robust_refused(const mbayes_normal_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_normal_robust_effective_readings(const mbayes_normal_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_normal_robust_forget(mbayes_normal_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_normal_robust_merge(mbayes_normal_robust *model, const mbayes_normal_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_normal_robust_count(const mbayes_normal_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_normal_robust_reset(mbayes_normal_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_normal_robust_save(const mbayes_normal_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_normal_robust_restore(mbayes_normal_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_normal_robust_load(mbayes_normal_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_normal_robust_init(mbayes_normal_robust *model, size_t sizeof_model, const mbayes_normal_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_normal_robust_posterior(const mbayes_normal_robust *model, mbayes_level_and_noise *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_normal_robust_predictive(const mbayes_normal_robust *model, mbayes_student *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_normal_robust_observe(mbayes_normal_robust *model, float reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_normal_robust_ln_predictive(const mbayes_normal_robust *model, float reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_save(const mbayes_normal *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1059,17 +1188,11 @@ mbayes_status mbayes_normal_mean_posterior(const mbayes_normal_mean *model, mbay
 // What is expected of the next reading.
 mbayes_status mbayes_normal_mean_predictive(const mbayes_normal_mean *model, mbayes_gaussian *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_normal_mean_observe(mbayes_normal_mean *model, float reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_normal_mean_observe_weighted(mbayes_normal_mean *model, float reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_normal_mean_ln_predictive(const mbayes_normal_mean *model, float reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_normal_mean_reset(mbayes_normal_mean *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_normal_mean_forget(mbayes_normal_mean *model, uint32_t steps);
@@ -1080,8 +1203,65 @@ mbayes_status mbayes_normal_mean_merge(mbayes_normal_mean *model, const mbayes_n
 // How many readings were accepted.
 mbayes_status mbayes_normal_mean_count(const mbayes_normal_mean *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_normal_mean_reset(mbayes_normal_mean *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_normal_mean_ln_evidence(const mbayes_normal_mean *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_normal_mean_observe_weighted(mbayes_normal_mean *model, float reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_normal_mean_robust_adopt(mbayes_normal_mean_robust *model, const mbayes_normal_mean *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_normal_mean_robust_valid_readings(mbayes_normal_mean_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_normal_mean_robust_settle(mbayes_normal_mean_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_normal_mean_robust_refused(const mbayes_normal_mean_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_normal_mean_robust_effective_readings(const mbayes_normal_mean_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_normal_mean_robust_forget(mbayes_normal_mean_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_normal_mean_robust_merge(mbayes_normal_mean_robust *model, const mbayes_normal_mean_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_normal_mean_robust_count(const mbayes_normal_mean_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_normal_mean_robust_reset(mbayes_normal_mean_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_normal_mean_robust_save(const mbayes_normal_mean_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_normal_mean_robust_restore(mbayes_normal_mean_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_normal_mean_robust_load(mbayes_normal_mean_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_normal_mean_robust_init(mbayes_normal_mean_robust *model, size_t sizeof_model, const mbayes_normal_mean_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_normal_mean_robust_posterior(const mbayes_normal_mean_robust *model, mbayes_gaussian *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_normal_mean_robust_predictive(const mbayes_normal_mean_robust *model, mbayes_gaussian *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_normal_mean_robust_observe(mbayes_normal_mean_robust *model, float reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_normal_mean_robust_ln_predictive(const mbayes_normal_mean_robust *model, float reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_mean_save(const mbayes_normal_mean *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1125,17 +1305,11 @@ mbayes_status mbayes_normal_variance_posterior(const mbayes_normal_variance *mod
 // What is expected of the next reading.
 mbayes_status mbayes_normal_variance_predictive(const mbayes_normal_variance *model, mbayes_student *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_normal_variance_observe(mbayes_normal_variance *model, float reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_normal_variance_observe_weighted(mbayes_normal_variance *model, float reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_normal_variance_ln_predictive(const mbayes_normal_variance *model, float reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_normal_variance_reset(mbayes_normal_variance *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_normal_variance_forget(mbayes_normal_variance *model, uint32_t steps);
@@ -1146,8 +1320,65 @@ mbayes_status mbayes_normal_variance_merge(mbayes_normal_variance *model, const 
 // How many readings were accepted.
 mbayes_status mbayes_normal_variance_count(const mbayes_normal_variance *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_normal_variance_reset(mbayes_normal_variance *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_normal_variance_ln_evidence(const mbayes_normal_variance *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_normal_variance_observe_weighted(mbayes_normal_variance *model, float reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_normal_variance_robust_adopt(mbayes_normal_variance_robust *model, const mbayes_normal_variance *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_normal_variance_robust_valid_readings(mbayes_normal_variance_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_normal_variance_robust_settle(mbayes_normal_variance_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_normal_variance_robust_refused(const mbayes_normal_variance_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_normal_variance_robust_effective_readings(const mbayes_normal_variance_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_normal_variance_robust_forget(mbayes_normal_variance_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_normal_variance_robust_merge(mbayes_normal_variance_robust *model, const mbayes_normal_variance_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_normal_variance_robust_count(const mbayes_normal_variance_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_normal_variance_robust_reset(mbayes_normal_variance_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_normal_variance_robust_save(const mbayes_normal_variance_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_normal_variance_robust_restore(mbayes_normal_variance_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_normal_variance_robust_load(mbayes_normal_variance_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_normal_variance_robust_init(mbayes_normal_variance_robust *model, size_t sizeof_model, const mbayes_normal_variance_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_normal_variance_robust_posterior(const mbayes_normal_variance_robust *model, mbayes_inverse_gamma *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_normal_variance_robust_predictive(const mbayes_normal_variance_robust *model, mbayes_student *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_normal_variance_robust_observe(mbayes_normal_variance_robust *model, float reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_normal_variance_robust_ln_predictive(const mbayes_normal_variance_robust *model, float reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_variance_save(const mbayes_normal_variance *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1191,17 +1422,11 @@ mbayes_status mbayes_bernoulli_posterior(const mbayes_bernoulli *model, mbayes_b
 // What is expected of the next reading.
 mbayes_status mbayes_bernoulli_predictive(const mbayes_bernoulli *model, mbayes_chance *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_bernoulli_observe(mbayes_bernoulli *model, bool reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_bernoulli_observe_weighted(mbayes_bernoulli *model, bool reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_bernoulli_ln_predictive(const mbayes_bernoulli *model, bool reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_bernoulli_reset(mbayes_bernoulli *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_bernoulli_forget(mbayes_bernoulli *model, uint32_t steps);
@@ -1212,8 +1437,65 @@ mbayes_status mbayes_bernoulli_merge(mbayes_bernoulli *model, const mbayes_berno
 // How many readings were accepted.
 mbayes_status mbayes_bernoulli_count(const mbayes_bernoulli *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_bernoulli_reset(mbayes_bernoulli *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_bernoulli_ln_evidence(const mbayes_bernoulli *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_bernoulli_observe_weighted(mbayes_bernoulli *model, bool reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_bernoulli_robust_adopt(mbayes_bernoulli_robust *model, const mbayes_bernoulli *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_bernoulli_robust_valid_readings(mbayes_bernoulli_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_bernoulli_robust_settle(mbayes_bernoulli_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_bernoulli_robust_refused(const mbayes_bernoulli_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_bernoulli_robust_effective_readings(const mbayes_bernoulli_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_bernoulli_robust_forget(mbayes_bernoulli_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_bernoulli_robust_merge(mbayes_bernoulli_robust *model, const mbayes_bernoulli_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_bernoulli_robust_count(const mbayes_bernoulli_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_bernoulli_robust_reset(mbayes_bernoulli_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_bernoulli_robust_save(const mbayes_bernoulli_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_bernoulli_robust_restore(mbayes_bernoulli_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_bernoulli_robust_load(mbayes_bernoulli_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_bernoulli_robust_init(mbayes_bernoulli_robust *model, size_t sizeof_model, const mbayes_bernoulli_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_bernoulli_robust_posterior(const mbayes_bernoulli_robust *model, mbayes_beta *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_bernoulli_robust_predictive(const mbayes_bernoulli_robust *model, mbayes_chance *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_bernoulli_robust_observe(mbayes_bernoulli_robust *model, bool reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_bernoulli_robust_ln_predictive(const mbayes_bernoulli_robust *model, bool reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_bernoulli_save(const mbayes_bernoulli *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1257,17 +1539,11 @@ mbayes_status mbayes_poisson_posterior(const mbayes_poisson *model, mbayes_gamma
 // What is expected of the next reading.
 mbayes_status mbayes_poisson_predictive(const mbayes_poisson *model, mbayes_negative_binomial *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_poisson_observe(mbayes_poisson *model, uint32_t reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_poisson_observe_weighted(mbayes_poisson *model, uint32_t reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_poisson_ln_predictive(const mbayes_poisson *model, uint32_t reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_poisson_reset(mbayes_poisson *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_poisson_forget(mbayes_poisson *model, uint32_t steps);
@@ -1278,8 +1554,65 @@ mbayes_status mbayes_poisson_merge(mbayes_poisson *model, const mbayes_poisson *
 // How many readings were accepted.
 mbayes_status mbayes_poisson_count(const mbayes_poisson *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_poisson_reset(mbayes_poisson *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_poisson_ln_evidence(const mbayes_poisson *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_poisson_observe_weighted(mbayes_poisson *model, uint32_t reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_poisson_robust_adopt(mbayes_poisson_robust *model, const mbayes_poisson *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_poisson_robust_valid_readings(mbayes_poisson_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_poisson_robust_settle(mbayes_poisson_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_poisson_robust_refused(const mbayes_poisson_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_poisson_robust_effective_readings(const mbayes_poisson_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_poisson_robust_forget(mbayes_poisson_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_poisson_robust_merge(mbayes_poisson_robust *model, const mbayes_poisson_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_poisson_robust_count(const mbayes_poisson_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_poisson_robust_reset(mbayes_poisson_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_poisson_robust_save(const mbayes_poisson_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_poisson_robust_restore(mbayes_poisson_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_poisson_robust_load(mbayes_poisson_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_poisson_robust_init(mbayes_poisson_robust *model, size_t sizeof_model, const mbayes_poisson_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_poisson_robust_posterior(const mbayes_poisson_robust *model, mbayes_gamma *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_poisson_robust_predictive(const mbayes_poisson_robust *model, mbayes_negative_binomial *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_poisson_robust_observe(mbayes_poisson_robust *model, uint32_t reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_poisson_robust_ln_predictive(const mbayes_poisson_robust *model, uint32_t reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_poisson_save(const mbayes_poisson *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1323,17 +1656,11 @@ mbayes_status mbayes_exponential_posterior(const mbayes_exponential *model, mbay
 // What is expected of the next reading.
 mbayes_status mbayes_exponential_predictive(const mbayes_exponential *model, mbayes_lomax *predictive);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_exponential_observe(mbayes_exponential *model, float reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_exponential_observe_weighted(mbayes_exponential *model, float reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_exponential_ln_predictive(const mbayes_exponential *model, float reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_exponential_reset(mbayes_exponential *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_exponential_forget(mbayes_exponential *model, uint32_t steps);
@@ -1344,8 +1671,65 @@ mbayes_status mbayes_exponential_merge(mbayes_exponential *model, const mbayes_e
 // How many readings were accepted.
 mbayes_status mbayes_exponential_count(const mbayes_exponential *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_exponential_reset(mbayes_exponential *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_exponential_ln_evidence(const mbayes_exponential *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_exponential_observe_weighted(mbayes_exponential *model, float reading, float weight);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_exponential_robust_adopt(mbayes_exponential_robust *model, const mbayes_exponential *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_exponential_robust_valid_readings(mbayes_exponential_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_exponential_robust_settle(mbayes_exponential_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_exponential_robust_refused(const mbayes_exponential_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_exponential_robust_effective_readings(const mbayes_exponential_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_exponential_robust_forget(mbayes_exponential_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_exponential_robust_merge(mbayes_exponential_robust *model, const mbayes_exponential_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_exponential_robust_count(const mbayes_exponential_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_exponential_robust_reset(mbayes_exponential_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_exponential_robust_save(const mbayes_exponential_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_exponential_robust_restore(mbayes_exponential_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_exponential_robust_load(mbayes_exponential_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_exponential_robust_init(mbayes_exponential_robust *model, size_t sizeof_model, const mbayes_exponential_prior *prior, mbayes_forgetting forgetting);
+
+// What is known of the parameters.
+mbayes_status mbayes_exponential_robust_posterior(const mbayes_exponential_robust *model, mbayes_gamma *posterior);
+
+// What is expected of the next reading.
+mbayes_status mbayes_exponential_robust_predictive(const mbayes_exponential_robust *model, mbayes_lomax *predictive);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_exponential_robust_observe(mbayes_exponential_robust *model, float reading);
+
+// The log predictive density of a reading.
+mbayes_status mbayes_exponential_robust_ln_predictive(const mbayes_exponential_robust *model, float reading, float *ln_density);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_exponential_save(const mbayes_exponential *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1392,23 +1776,26 @@ mbayes_status mbayes_poisson_observe_events(mbayes_poisson *model, uint32_t coun
 // Learns from a part that was still working after this `time`.
 mbayes_status mbayes_exponential_observe_censored(mbayes_exponential *model, float time);
 
+// Learns from a batch of trials.
+mbayes_status mbayes_bernoulli_robust_observe_trials(mbayes_bernoulli_robust *model, uint32_t successes, uint32_t trials);
+
+// Learns from the events in any exposure.
+mbayes_status mbayes_poisson_robust_observe_events(mbayes_poisson_robust *model, uint32_t count, float exposure);
+
+// Learns from a part that was still working after this `time`.
+mbayes_status mbayes_exponential_robust_observe_censored(mbayes_exponential_robust *model, float time);
+
 // Starts from a prior that is worth `counts[i]` sightings of category i.
 mbayes_status mbayes_categorical_init(mbayes_categorical *model, size_t sizeof_model, const float *counts, size_t categories, mbayes_forgetting forgetting);
 
 // What is known of one category's probability. Its mean is the chance of it coming next.
 mbayes_status mbayes_categorical_posterior(const mbayes_categorical *model, size_t category, mbayes_beta *posterior);
 
-// Learns from one reading.
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
 mbayes_status mbayes_categorical_observe(mbayes_categorical *model, size_t reading);
-
-// Learns from a reading as if it had come `weight` times.
-mbayes_status mbayes_categorical_observe_weighted(mbayes_categorical *model, size_t reading, float weight);
 
 // The log predictive density of a reading.
 mbayes_status mbayes_categorical_ln_predictive(const mbayes_categorical *model, size_t reading, float *ln_density);
-
-// Goes back to the prior.
-mbayes_status mbayes_categorical_reset(mbayes_categorical *model);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_categorical_forget(mbayes_categorical *model, uint32_t steps);
@@ -1419,8 +1806,14 @@ mbayes_status mbayes_categorical_merge(mbayes_categorical *model, const mbayes_c
 // How many readings were accepted.
 mbayes_status mbayes_categorical_count(const mbayes_categorical *model, uint64_t *count);
 
+// Goes back to the prior.
+mbayes_status mbayes_categorical_reset(mbayes_categorical *model);
+
 // The log density of all the readings under the model.
 mbayes_status mbayes_categorical_ln_evidence(const mbayes_categorical *model, float *ln_evidence);
+
+// Learns from a reading as if it had come `weight` times.
+mbayes_status mbayes_categorical_observe_weighted(mbayes_categorical *model, size_t reading, float weight);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_categorical_save(const mbayes_categorical *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1965,12 +2358,6 @@ mbayes_status mbayes_mixture8x8_score(const mbayes_mixture8x8 *model, const floa
 // A gate at `sds` predictive sds.
 mbayes_gate mbayes_gate_at(float sds);
 
-// Starts from the prior.
-mbayes_status mbayes_regression1_init(mbayes_regression1 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression1_observe(mbayes_regression1 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression1_observe_surprise(mbayes_regression1 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -1979,6 +2366,16 @@ mbayes_status mbayes_regression1_observe_weighted(mbayes_regression1 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression1_observe_gated(mbayes_regression1 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression1_init(mbayes_regression1 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression1_init_feature_noise(mbayes_regression1 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression1_observe(mbayes_regression1 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression1_map(const mbayes_regression1 *model, float *coefficients, size_t length);
@@ -2001,8 +2398,8 @@ mbayes_status mbayes_regression1_predictive(const mbayes_regression1 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression1_ln_predictive(const mbayes_regression1 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression1_reset(mbayes_regression1 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression1_combination(const mbayes_regression1 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression1_forget(mbayes_regression1 *model, uint32_t steps);
@@ -2012,6 +2409,9 @@ mbayes_status mbayes_regression1_merge(mbayes_regression1 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression1_count(const mbayes_regression1 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression1_reset(mbayes_regression1 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression1_ln_evidence(const mbayes_regression1 *model, float *ln_evidence);
@@ -2025,12 +2425,6 @@ mbayes_status mbayes_regression1_restore(mbayes_regression1 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression1_load(mbayes_regression1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression2_init(mbayes_regression2 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression2_observe(mbayes_regression2 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression2_observe_surprise(mbayes_regression2 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2039,6 +2433,16 @@ mbayes_status mbayes_regression2_observe_weighted(mbayes_regression2 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression2_observe_gated(mbayes_regression2 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression2_init(mbayes_regression2 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression2_init_feature_noise(mbayes_regression2 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression2_observe(mbayes_regression2 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression2_map(const mbayes_regression2 *model, float *coefficients, size_t length);
@@ -2061,8 +2465,8 @@ mbayes_status mbayes_regression2_predictive(const mbayes_regression2 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression2_ln_predictive(const mbayes_regression2 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression2_reset(mbayes_regression2 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression2_combination(const mbayes_regression2 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression2_forget(mbayes_regression2 *model, uint32_t steps);
@@ -2072,6 +2476,9 @@ mbayes_status mbayes_regression2_merge(mbayes_regression2 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression2_count(const mbayes_regression2 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression2_reset(mbayes_regression2 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression2_ln_evidence(const mbayes_regression2 *model, float *ln_evidence);
@@ -2085,12 +2492,6 @@ mbayes_status mbayes_regression2_restore(mbayes_regression2 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression2_load(mbayes_regression2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression3_init(mbayes_regression3 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression3_observe(mbayes_regression3 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression3_observe_surprise(mbayes_regression3 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2099,6 +2500,16 @@ mbayes_status mbayes_regression3_observe_weighted(mbayes_regression3 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression3_observe_gated(mbayes_regression3 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression3_init(mbayes_regression3 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression3_init_feature_noise(mbayes_regression3 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression3_observe(mbayes_regression3 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression3_map(const mbayes_regression3 *model, float *coefficients, size_t length);
@@ -2121,8 +2532,8 @@ mbayes_status mbayes_regression3_predictive(const mbayes_regression3 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression3_ln_predictive(const mbayes_regression3 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression3_reset(mbayes_regression3 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression3_combination(const mbayes_regression3 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression3_forget(mbayes_regression3 *model, uint32_t steps);
@@ -2132,6 +2543,9 @@ mbayes_status mbayes_regression3_merge(mbayes_regression3 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression3_count(const mbayes_regression3 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression3_reset(mbayes_regression3 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression3_ln_evidence(const mbayes_regression3 *model, float *ln_evidence);
@@ -2145,12 +2559,6 @@ mbayes_status mbayes_regression3_restore(mbayes_regression3 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression3_load(mbayes_regression3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression4_init(mbayes_regression4 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression4_observe(mbayes_regression4 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression4_observe_surprise(mbayes_regression4 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2159,6 +2567,16 @@ mbayes_status mbayes_regression4_observe_weighted(mbayes_regression4 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression4_observe_gated(mbayes_regression4 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression4_init(mbayes_regression4 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression4_init_feature_noise(mbayes_regression4 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression4_observe(mbayes_regression4 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression4_map(const mbayes_regression4 *model, float *coefficients, size_t length);
@@ -2181,8 +2599,8 @@ mbayes_status mbayes_regression4_predictive(const mbayes_regression4 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression4_ln_predictive(const mbayes_regression4 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression4_reset(mbayes_regression4 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression4_combination(const mbayes_regression4 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression4_forget(mbayes_regression4 *model, uint32_t steps);
@@ -2192,6 +2610,9 @@ mbayes_status mbayes_regression4_merge(mbayes_regression4 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression4_count(const mbayes_regression4 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression4_reset(mbayes_regression4 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression4_ln_evidence(const mbayes_regression4 *model, float *ln_evidence);
@@ -2205,12 +2626,6 @@ mbayes_status mbayes_regression4_restore(mbayes_regression4 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression4_load(mbayes_regression4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression5_init(mbayes_regression5 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression5_observe(mbayes_regression5 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression5_observe_surprise(mbayes_regression5 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2219,6 +2634,16 @@ mbayes_status mbayes_regression5_observe_weighted(mbayes_regression5 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression5_observe_gated(mbayes_regression5 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression5_init(mbayes_regression5 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression5_init_feature_noise(mbayes_regression5 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression5_observe(mbayes_regression5 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression5_map(const mbayes_regression5 *model, float *coefficients, size_t length);
@@ -2241,8 +2666,8 @@ mbayes_status mbayes_regression5_predictive(const mbayes_regression5 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression5_ln_predictive(const mbayes_regression5 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression5_reset(mbayes_regression5 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression5_combination(const mbayes_regression5 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression5_forget(mbayes_regression5 *model, uint32_t steps);
@@ -2252,6 +2677,9 @@ mbayes_status mbayes_regression5_merge(mbayes_regression5 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression5_count(const mbayes_regression5 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression5_reset(mbayes_regression5 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression5_ln_evidence(const mbayes_regression5 *model, float *ln_evidence);
@@ -2265,12 +2693,6 @@ mbayes_status mbayes_regression5_restore(mbayes_regression5 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression5_load(mbayes_regression5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression6_init(mbayes_regression6 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression6_observe(mbayes_regression6 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression6_observe_surprise(mbayes_regression6 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2279,6 +2701,16 @@ mbayes_status mbayes_regression6_observe_weighted(mbayes_regression6 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression6_observe_gated(mbayes_regression6 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression6_init(mbayes_regression6 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression6_init_feature_noise(mbayes_regression6 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression6_observe(mbayes_regression6 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression6_map(const mbayes_regression6 *model, float *coefficients, size_t length);
@@ -2301,8 +2733,8 @@ mbayes_status mbayes_regression6_predictive(const mbayes_regression6 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression6_ln_predictive(const mbayes_regression6 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression6_reset(mbayes_regression6 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression6_combination(const mbayes_regression6 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression6_forget(mbayes_regression6 *model, uint32_t steps);
@@ -2312,6 +2744,9 @@ mbayes_status mbayes_regression6_merge(mbayes_regression6 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression6_count(const mbayes_regression6 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression6_reset(mbayes_regression6 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression6_ln_evidence(const mbayes_regression6 *model, float *ln_evidence);
@@ -2325,12 +2760,6 @@ mbayes_status mbayes_regression6_restore(mbayes_regression6 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression6_load(mbayes_regression6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression7_init(mbayes_regression7 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression7_observe(mbayes_regression7 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression7_observe_surprise(mbayes_regression7 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2339,6 +2768,16 @@ mbayes_status mbayes_regression7_observe_weighted(mbayes_regression7 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression7_observe_gated(mbayes_regression7 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression7_init(mbayes_regression7 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression7_init_feature_noise(mbayes_regression7 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression7_observe(mbayes_regression7 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression7_map(const mbayes_regression7 *model, float *coefficients, size_t length);
@@ -2361,8 +2800,8 @@ mbayes_status mbayes_regression7_predictive(const mbayes_regression7 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression7_ln_predictive(const mbayes_regression7 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression7_reset(mbayes_regression7 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression7_combination(const mbayes_regression7 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression7_forget(mbayes_regression7 *model, uint32_t steps);
@@ -2372,6 +2811,9 @@ mbayes_status mbayes_regression7_merge(mbayes_regression7 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression7_count(const mbayes_regression7 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression7_reset(mbayes_regression7 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression7_ln_evidence(const mbayes_regression7 *model, float *ln_evidence);
@@ -2385,12 +2827,6 @@ mbayes_status mbayes_regression7_restore(mbayes_regression7 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression7_load(mbayes_regression7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression8_init(mbayes_regression8 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression8_observe(mbayes_regression8 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression8_observe_surprise(mbayes_regression8 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2399,6 +2835,16 @@ mbayes_status mbayes_regression8_observe_weighted(mbayes_regression8 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression8_observe_gated(mbayes_regression8 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression8_init(mbayes_regression8 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression8_init_feature_noise(mbayes_regression8 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression8_observe(mbayes_regression8 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression8_map(const mbayes_regression8 *model, float *coefficients, size_t length);
@@ -2421,8 +2867,8 @@ mbayes_status mbayes_regression8_predictive(const mbayes_regression8 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression8_ln_predictive(const mbayes_regression8 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression8_reset(mbayes_regression8 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression8_combination(const mbayes_regression8 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression8_forget(mbayes_regression8 *model, uint32_t steps);
@@ -2432,6 +2878,9 @@ mbayes_status mbayes_regression8_merge(mbayes_regression8 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression8_count(const mbayes_regression8 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression8_reset(mbayes_regression8 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression8_ln_evidence(const mbayes_regression8 *model, float *ln_evidence);
@@ -2445,12 +2894,6 @@ mbayes_status mbayes_regression8_restore(mbayes_regression8 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression8_load(mbayes_regression8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression9_init(mbayes_regression9 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression9_observe(mbayes_regression9 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression9_observe_surprise(mbayes_regression9 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2459,6 +2902,16 @@ mbayes_status mbayes_regression9_observe_weighted(mbayes_regression9 *model, con
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression9_observe_gated(mbayes_regression9 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression9_init(mbayes_regression9 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression9_init_feature_noise(mbayes_regression9 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression9_observe(mbayes_regression9 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression9_map(const mbayes_regression9 *model, float *coefficients, size_t length);
@@ -2481,8 +2934,8 @@ mbayes_status mbayes_regression9_predictive(const mbayes_regression9 *model, con
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression9_ln_predictive(const mbayes_regression9 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression9_reset(mbayes_regression9 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression9_combination(const mbayes_regression9 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression9_forget(mbayes_regression9 *model, uint32_t steps);
@@ -2492,6 +2945,9 @@ mbayes_status mbayes_regression9_merge(mbayes_regression9 *model, const mbayes_r
 
 // How many readings were accepted.
 mbayes_status mbayes_regression9_count(const mbayes_regression9 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression9_reset(mbayes_regression9 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression9_ln_evidence(const mbayes_regression9 *model, float *ln_evidence);
@@ -2505,12 +2961,6 @@ mbayes_status mbayes_regression9_restore(mbayes_regression9 *model, const uint8_
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression9_load(mbayes_regression9 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression10_init(mbayes_regression10 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression10_observe(mbayes_regression10 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression10_observe_surprise(mbayes_regression10 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2519,6 +2969,16 @@ mbayes_status mbayes_regression10_observe_weighted(mbayes_regression10 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression10_observe_gated(mbayes_regression10 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression10_init(mbayes_regression10 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression10_init_feature_noise(mbayes_regression10 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression10_observe(mbayes_regression10 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression10_map(const mbayes_regression10 *model, float *coefficients, size_t length);
@@ -2541,8 +3001,8 @@ mbayes_status mbayes_regression10_predictive(const mbayes_regression10 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression10_ln_predictive(const mbayes_regression10 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression10_reset(mbayes_regression10 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression10_combination(const mbayes_regression10 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression10_forget(mbayes_regression10 *model, uint32_t steps);
@@ -2552,6 +3012,9 @@ mbayes_status mbayes_regression10_merge(mbayes_regression10 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression10_count(const mbayes_regression10 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression10_reset(mbayes_regression10 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression10_ln_evidence(const mbayes_regression10 *model, float *ln_evidence);
@@ -2565,12 +3028,6 @@ mbayes_status mbayes_regression10_restore(mbayes_regression10 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression10_load(mbayes_regression10 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression11_init(mbayes_regression11 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression11_observe(mbayes_regression11 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression11_observe_surprise(mbayes_regression11 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2579,6 +3036,16 @@ mbayes_status mbayes_regression11_observe_weighted(mbayes_regression11 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression11_observe_gated(mbayes_regression11 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression11_init(mbayes_regression11 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression11_init_feature_noise(mbayes_regression11 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression11_observe(mbayes_regression11 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression11_map(const mbayes_regression11 *model, float *coefficients, size_t length);
@@ -2601,8 +3068,8 @@ mbayes_status mbayes_regression11_predictive(const mbayes_regression11 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression11_ln_predictive(const mbayes_regression11 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression11_reset(mbayes_regression11 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression11_combination(const mbayes_regression11 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression11_forget(mbayes_regression11 *model, uint32_t steps);
@@ -2612,6 +3079,9 @@ mbayes_status mbayes_regression11_merge(mbayes_regression11 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression11_count(const mbayes_regression11 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression11_reset(mbayes_regression11 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression11_ln_evidence(const mbayes_regression11 *model, float *ln_evidence);
@@ -2625,12 +3095,6 @@ mbayes_status mbayes_regression11_restore(mbayes_regression11 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression11_load(mbayes_regression11 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression12_init(mbayes_regression12 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression12_observe(mbayes_regression12 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression12_observe_surprise(mbayes_regression12 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2639,6 +3103,16 @@ mbayes_status mbayes_regression12_observe_weighted(mbayes_regression12 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression12_observe_gated(mbayes_regression12 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression12_init(mbayes_regression12 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression12_init_feature_noise(mbayes_regression12 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression12_observe(mbayes_regression12 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression12_map(const mbayes_regression12 *model, float *coefficients, size_t length);
@@ -2661,8 +3135,8 @@ mbayes_status mbayes_regression12_predictive(const mbayes_regression12 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression12_ln_predictive(const mbayes_regression12 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression12_reset(mbayes_regression12 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression12_combination(const mbayes_regression12 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression12_forget(mbayes_regression12 *model, uint32_t steps);
@@ -2672,6 +3146,9 @@ mbayes_status mbayes_regression12_merge(mbayes_regression12 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression12_count(const mbayes_regression12 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression12_reset(mbayes_regression12 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression12_ln_evidence(const mbayes_regression12 *model, float *ln_evidence);
@@ -2685,12 +3162,6 @@ mbayes_status mbayes_regression12_restore(mbayes_regression12 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression12_load(mbayes_regression12 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression13_init(mbayes_regression13 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression13_observe(mbayes_regression13 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression13_observe_surprise(mbayes_regression13 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2699,6 +3170,16 @@ mbayes_status mbayes_regression13_observe_weighted(mbayes_regression13 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression13_observe_gated(mbayes_regression13 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression13_init(mbayes_regression13 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression13_init_feature_noise(mbayes_regression13 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression13_observe(mbayes_regression13 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression13_map(const mbayes_regression13 *model, float *coefficients, size_t length);
@@ -2721,8 +3202,8 @@ mbayes_status mbayes_regression13_predictive(const mbayes_regression13 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression13_ln_predictive(const mbayes_regression13 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression13_reset(mbayes_regression13 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression13_combination(const mbayes_regression13 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression13_forget(mbayes_regression13 *model, uint32_t steps);
@@ -2732,6 +3213,9 @@ mbayes_status mbayes_regression13_merge(mbayes_regression13 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression13_count(const mbayes_regression13 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression13_reset(mbayes_regression13 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression13_ln_evidence(const mbayes_regression13 *model, float *ln_evidence);
@@ -2745,12 +3229,6 @@ mbayes_status mbayes_regression13_restore(mbayes_regression13 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression13_load(mbayes_regression13 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression14_init(mbayes_regression14 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression14_observe(mbayes_regression14 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression14_observe_surprise(mbayes_regression14 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2759,6 +3237,16 @@ mbayes_status mbayes_regression14_observe_weighted(mbayes_regression14 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression14_observe_gated(mbayes_regression14 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression14_init(mbayes_regression14 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression14_init_feature_noise(mbayes_regression14 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression14_observe(mbayes_regression14 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression14_map(const mbayes_regression14 *model, float *coefficients, size_t length);
@@ -2781,8 +3269,8 @@ mbayes_status mbayes_regression14_predictive(const mbayes_regression14 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression14_ln_predictive(const mbayes_regression14 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression14_reset(mbayes_regression14 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression14_combination(const mbayes_regression14 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression14_forget(mbayes_regression14 *model, uint32_t steps);
@@ -2792,6 +3280,9 @@ mbayes_status mbayes_regression14_merge(mbayes_regression14 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression14_count(const mbayes_regression14 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression14_reset(mbayes_regression14 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression14_ln_evidence(const mbayes_regression14 *model, float *ln_evidence);
@@ -2805,12 +3296,6 @@ mbayes_status mbayes_regression14_restore(mbayes_regression14 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression14_load(mbayes_regression14 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression15_init(mbayes_regression15 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression15_observe(mbayes_regression15 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression15_observe_surprise(mbayes_regression15 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2819,6 +3304,16 @@ mbayes_status mbayes_regression15_observe_weighted(mbayes_regression15 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression15_observe_gated(mbayes_regression15 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression15_init(mbayes_regression15 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression15_init_feature_noise(mbayes_regression15 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression15_observe(mbayes_regression15 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression15_map(const mbayes_regression15 *model, float *coefficients, size_t length);
@@ -2841,8 +3336,8 @@ mbayes_status mbayes_regression15_predictive(const mbayes_regression15 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression15_ln_predictive(const mbayes_regression15 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression15_reset(mbayes_regression15 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression15_combination(const mbayes_regression15 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression15_forget(mbayes_regression15 *model, uint32_t steps);
@@ -2852,6 +3347,9 @@ mbayes_status mbayes_regression15_merge(mbayes_regression15 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression15_count(const mbayes_regression15 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression15_reset(mbayes_regression15 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression15_ln_evidence(const mbayes_regression15 *model, float *ln_evidence);
@@ -2865,12 +3363,6 @@ mbayes_status mbayes_regression15_restore(mbayes_regression15 *model, const uint
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression15_load(mbayes_regression15 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
-// Starts from the prior.
-mbayes_status mbayes_regression16_init(mbayes_regression16 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
-
-// Learns from one reading.
-mbayes_status mbayes_regression16_observe(mbayes_regression16 *model, const float *features, size_t length, float reading);
-
 // Learns from one reading, and tells how far it was from its prediction.
 mbayes_status mbayes_regression16_observe_surprise(mbayes_regression16 *model, const float *features, size_t length, float reading, mbayes_surprise *surprise);
 
@@ -2879,6 +3371,16 @@ mbayes_status mbayes_regression16_observe_weighted(mbayes_regression16 *model, c
 
 // Learns from one reading, unless the gate refuses it with `MBAYES_OUTLIER`.
 mbayes_status mbayes_regression16_observe_gated(mbayes_regression16 *model, const float *features, size_t length, float reading, mbayes_gate *gate);
+
+// Starts from the prior.
+mbayes_status mbayes_regression16_init(mbayes_regression16 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression16_init_feature_noise(mbayes_regression16 *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression16_observe(mbayes_regression16 *model, const float *features, size_t length, float reading);
 
 // The most probable coefficients, which are also their posterior mean.
 mbayes_status mbayes_regression16_map(const mbayes_regression16 *model, float *coefficients, size_t length);
@@ -2901,8 +3403,8 @@ mbayes_status mbayes_regression16_predictive(const mbayes_regression16 *model, c
 // The log density of `reading` as the next one, at these features.
 mbayes_status mbayes_regression16_ln_predictive(const mbayes_regression16 *model, const float *features, size_t length, float reading, float *ln_density);
 
-// Goes back to the prior.
-mbayes_status mbayes_regression16_reset(mbayes_regression16 *model);
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression16_combination(const mbayes_regression16 *model, const float *weights, size_t length, mbayes_student *sum);
 
 // Lets the time of `steps` readings pass without any.
 mbayes_status mbayes_regression16_forget(mbayes_regression16 *model, uint32_t steps);
@@ -2912,6 +3414,9 @@ mbayes_status mbayes_regression16_merge(mbayes_regression16 *model, const mbayes
 
 // How many readings were accepted.
 mbayes_status mbayes_regression16_count(const mbayes_regression16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression16_reset(mbayes_regression16 *model);
 
 // The log density of all the readings under the model.
 mbayes_status mbayes_regression16_ln_evidence(const mbayes_regression16 *model, float *ln_evidence);
@@ -2924,6 +3429,590 @@ mbayes_status mbayes_regression16_restore(mbayes_regression16 *model, const uint
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_regression16_load(mbayes_regression16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression1_robust_adopt(mbayes_regression1_robust *model, const mbayes_regression1 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression1_robust_valid_readings(mbayes_regression1_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression1_robust_settle(mbayes_regression1_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression1_robust_refused(const mbayes_regression1_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression1_robust_effective_readings(const mbayes_regression1_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression1_robust_forget(mbayes_regression1_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression1_robust_merge(mbayes_regression1_robust *model, const mbayes_regression1_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression1_robust_count(const mbayes_regression1_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression1_robust_reset(mbayes_regression1_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression1_robust_save(const mbayes_regression1_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression1_robust_restore(mbayes_regression1_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression1_robust_load(mbayes_regression1_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression1_robust_init(mbayes_regression1_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression1_robust_init_feature_noise(mbayes_regression1_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression1_robust_observe(mbayes_regression1_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression1_robust_map(const mbayes_regression1_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression1_robust_sd(const mbayes_regression1_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression1_robust_covariance(const mbayes_regression1_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression1_robust_posterior(const mbayes_regression1_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression1_robust_noise_sd(const mbayes_regression1_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression1_robust_predictive(const mbayes_regression1_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression1_robust_ln_predictive(const mbayes_regression1_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression1_robust_combination(const mbayes_regression1_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression1_robust_valid_features(mbayes_regression1_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression2_robust_adopt(mbayes_regression2_robust *model, const mbayes_regression2 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression2_robust_valid_readings(mbayes_regression2_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression2_robust_settle(mbayes_regression2_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression2_robust_refused(const mbayes_regression2_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression2_robust_effective_readings(const mbayes_regression2_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression2_robust_forget(mbayes_regression2_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression2_robust_merge(mbayes_regression2_robust *model, const mbayes_regression2_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression2_robust_count(const mbayes_regression2_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression2_robust_reset(mbayes_regression2_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression2_robust_save(const mbayes_regression2_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression2_robust_restore(mbayes_regression2_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression2_robust_load(mbayes_regression2_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression2_robust_init(mbayes_regression2_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression2_robust_init_feature_noise(mbayes_regression2_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression2_robust_observe(mbayes_regression2_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression2_robust_map(const mbayes_regression2_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression2_robust_sd(const mbayes_regression2_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression2_robust_covariance(const mbayes_regression2_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression2_robust_posterior(const mbayes_regression2_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression2_robust_noise_sd(const mbayes_regression2_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression2_robust_predictive(const mbayes_regression2_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression2_robust_ln_predictive(const mbayes_regression2_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression2_robust_combination(const mbayes_regression2_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression2_robust_valid_features(mbayes_regression2_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression3_robust_adopt(mbayes_regression3_robust *model, const mbayes_regression3 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression3_robust_valid_readings(mbayes_regression3_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression3_robust_settle(mbayes_regression3_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression3_robust_refused(const mbayes_regression3_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression3_robust_effective_readings(const mbayes_regression3_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression3_robust_forget(mbayes_regression3_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression3_robust_merge(mbayes_regression3_robust *model, const mbayes_regression3_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression3_robust_count(const mbayes_regression3_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression3_robust_reset(mbayes_regression3_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression3_robust_save(const mbayes_regression3_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression3_robust_restore(mbayes_regression3_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression3_robust_load(mbayes_regression3_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression3_robust_init(mbayes_regression3_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression3_robust_init_feature_noise(mbayes_regression3_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression3_robust_observe(mbayes_regression3_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression3_robust_map(const mbayes_regression3_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression3_robust_sd(const mbayes_regression3_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression3_robust_covariance(const mbayes_regression3_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression3_robust_posterior(const mbayes_regression3_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression3_robust_noise_sd(const mbayes_regression3_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression3_robust_predictive(const mbayes_regression3_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression3_robust_ln_predictive(const mbayes_regression3_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression3_robust_combination(const mbayes_regression3_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression3_robust_valid_features(mbayes_regression3_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression4_robust_adopt(mbayes_regression4_robust *model, const mbayes_regression4 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression4_robust_valid_readings(mbayes_regression4_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression4_robust_settle(mbayes_regression4_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression4_robust_refused(const mbayes_regression4_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression4_robust_effective_readings(const mbayes_regression4_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression4_robust_forget(mbayes_regression4_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression4_robust_merge(mbayes_regression4_robust *model, const mbayes_regression4_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression4_robust_count(const mbayes_regression4_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression4_robust_reset(mbayes_regression4_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression4_robust_save(const mbayes_regression4_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression4_robust_restore(mbayes_regression4_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression4_robust_load(mbayes_regression4_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression4_robust_init(mbayes_regression4_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression4_robust_init_feature_noise(mbayes_regression4_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression4_robust_observe(mbayes_regression4_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression4_robust_map(const mbayes_regression4_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression4_robust_sd(const mbayes_regression4_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression4_robust_covariance(const mbayes_regression4_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression4_robust_posterior(const mbayes_regression4_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression4_robust_noise_sd(const mbayes_regression4_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression4_robust_predictive(const mbayes_regression4_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression4_robust_ln_predictive(const mbayes_regression4_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression4_robust_combination(const mbayes_regression4_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression4_robust_valid_features(mbayes_regression4_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression5_robust_adopt(mbayes_regression5_robust *model, const mbayes_regression5 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression5_robust_valid_readings(mbayes_regression5_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression5_robust_settle(mbayes_regression5_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression5_robust_refused(const mbayes_regression5_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression5_robust_effective_readings(const mbayes_regression5_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression5_robust_forget(mbayes_regression5_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression5_robust_merge(mbayes_regression5_robust *model, const mbayes_regression5_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression5_robust_count(const mbayes_regression5_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression5_robust_reset(mbayes_regression5_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression5_robust_save(const mbayes_regression5_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression5_robust_restore(mbayes_regression5_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression5_robust_load(mbayes_regression5_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression5_robust_init(mbayes_regression5_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression5_robust_init_feature_noise(mbayes_regression5_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression5_robust_observe(mbayes_regression5_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression5_robust_map(const mbayes_regression5_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression5_robust_sd(const mbayes_regression5_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression5_robust_covariance(const mbayes_regression5_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression5_robust_posterior(const mbayes_regression5_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression5_robust_noise_sd(const mbayes_regression5_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression5_robust_predictive(const mbayes_regression5_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression5_robust_ln_predictive(const mbayes_regression5_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression5_robust_combination(const mbayes_regression5_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression5_robust_valid_features(mbayes_regression5_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression6_robust_adopt(mbayes_regression6_robust *model, const mbayes_regression6 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression6_robust_valid_readings(mbayes_regression6_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression6_robust_settle(mbayes_regression6_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression6_robust_refused(const mbayes_regression6_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression6_robust_effective_readings(const mbayes_regression6_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression6_robust_forget(mbayes_regression6_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression6_robust_merge(mbayes_regression6_robust *model, const mbayes_regression6_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression6_robust_count(const mbayes_regression6_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression6_robust_reset(mbayes_regression6_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression6_robust_save(const mbayes_regression6_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression6_robust_restore(mbayes_regression6_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression6_robust_load(mbayes_regression6_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression6_robust_init(mbayes_regression6_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression6_robust_init_feature_noise(mbayes_regression6_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression6_robust_observe(mbayes_regression6_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression6_robust_map(const mbayes_regression6_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression6_robust_sd(const mbayes_regression6_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression6_robust_covariance(const mbayes_regression6_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression6_robust_posterior(const mbayes_regression6_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression6_robust_noise_sd(const mbayes_regression6_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression6_robust_predictive(const mbayes_regression6_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression6_robust_ln_predictive(const mbayes_regression6_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression6_robust_combination(const mbayes_regression6_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression6_robust_valid_features(mbayes_regression6_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression7_robust_adopt(mbayes_regression7_robust *model, const mbayes_regression7 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression7_robust_valid_readings(mbayes_regression7_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression7_robust_settle(mbayes_regression7_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression7_robust_refused(const mbayes_regression7_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression7_robust_effective_readings(const mbayes_regression7_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression7_robust_forget(mbayes_regression7_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression7_robust_merge(mbayes_regression7_robust *model, const mbayes_regression7_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression7_robust_count(const mbayes_regression7_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression7_robust_reset(mbayes_regression7_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression7_robust_save(const mbayes_regression7_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression7_robust_restore(mbayes_regression7_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression7_robust_load(mbayes_regression7_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression7_robust_init(mbayes_regression7_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression7_robust_init_feature_noise(mbayes_regression7_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression7_robust_observe(mbayes_regression7_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression7_robust_map(const mbayes_regression7_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression7_robust_sd(const mbayes_regression7_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression7_robust_covariance(const mbayes_regression7_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression7_robust_posterior(const mbayes_regression7_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression7_robust_noise_sd(const mbayes_regression7_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression7_robust_predictive(const mbayes_regression7_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression7_robust_ln_predictive(const mbayes_regression7_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression7_robust_combination(const mbayes_regression7_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression7_robust_valid_features(mbayes_regression7_robust *model, const float *lowest, const float *highest, size_t length);
+
+// Starts again from what an exact estimator with the same prior has learned.
+mbayes_status mbayes_regression8_robust_adopt(mbayes_regression8_robust *model, const mbayes_regression8 *exact);
+
+// Starts again from the prior, and from now on refuses any reading outside this range.
+mbayes_status mbayes_regression8_robust_valid_readings(mbayes_regression8_robust *model, float lowest, float highest);
+
+// Checks the first readings for glitches now. Call it at the end of a short batch.
+mbayes_status mbayes_regression8_robust_settle(mbayes_regression8_robust *model);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_regression8_robust_refused(const mbayes_regression8_robust *model, uint64_t *readings);
+
+// How many independent readings would pin the level as well as those in memory do.
+mbayes_status mbayes_regression8_robust_effective_readings(const mbayes_regression8_robust *model, float *readings);
+
+// Lets the time of `steps` readings pass without any.
+mbayes_status mbayes_regression8_robust_forget(mbayes_regression8_robust *model, uint32_t steps);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_regression8_robust_merge(mbayes_regression8_robust *model, const mbayes_regression8_robust *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_regression8_robust_count(const mbayes_regression8_robust *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_regression8_robust_reset(mbayes_regression8_robust *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_regression8_robust_save(const mbayes_regression8_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_regression8_robust_restore(mbayes_regression8_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_regression8_robust_load(mbayes_regression8_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts from the prior.
+mbayes_status mbayes_regression8_robust_init(mbayes_regression8_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting);
+
+// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+// feature that moves by less than twice that. It needs forgetting.
+mbayes_status mbayes_regression8_robust_init_feature_noise(mbayes_regression8_robust *model, size_t sizeof_model, const mbayes_regression_prior *prior, mbayes_forgetting forgetting, const float *feature_noise, size_t length);
+
+// Learns from one reading. The robust form refuses a glitch with `MBAYES_OUTLIER`.
+mbayes_status mbayes_regression8_robust_observe(mbayes_regression8_robust *model, const float *features, size_t length, float reading);
+
+// The most probable coefficients, which are also their posterior mean.
+mbayes_status mbayes_regression8_robust_map(const mbayes_regression8_robust *model, float *coefficients, size_t length);
+
+// The coefficients' standard deviations.
+mbayes_status mbayes_regression8_robust_sd(const mbayes_regression8_robust *model, float *sd, size_t length);
+
+// The coefficients' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_regression8_robust_covariance(const mbayes_regression8_robust *model, float *covariance, size_t length);
+
+// What is known of one coefficient, from 0.
+mbayes_status mbayes_regression8_robust_posterior(const mbayes_regression8_robust *model, size_t index, mbayes_student *posterior);
+
+// The noise's standard deviation.
+mbayes_status mbayes_regression8_robust_noise_sd(const mbayes_regression8_robust *model, float *sd);
+
+// What is expected of the next reading at these features.
+mbayes_status mbayes_regression8_robust_predictive(const mbayes_regression8_robust *model, const float *features, size_t length, mbayes_student *predictive);
+
+// The log density of `reading` as the next one, at these features.
+mbayes_status mbayes_regression8_robust_ln_predictive(const mbayes_regression8_robust *model, const float *features, size_t length, float reading, float *ln_density);
+
+// What is known of the sum of each coefficient times its weight.
+mbayes_status mbayes_regression8_robust_combination(const mbayes_regression8_robust *model, const float *weights, size_t length, mbayes_student *sum);
+
+// Starts again from the prior, and from now on refuses any feature outside its range.
+mbayes_status mbayes_regression8_robust_valid_features(mbayes_regression8_robust *model, const float *lowest, const float *highest, size_t length);
 
 // Starts where the density is above zero. Give each chain its own seed and stream.
 mbayes_status mbayes_sampler1_init(mbayes_sampler1 *sampler, size_t sizeof_sampler, mbayes_ln_density ln_density, void *context, const float *start, size_t length, uint64_t seed, uint64_t stream);

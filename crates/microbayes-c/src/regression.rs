@@ -20,16 +20,13 @@ pub struct mbayes_regression_prior {
     mean: *const f32,
     /// How far off each guess may be. `INFINITY` leaves that coefficient flat.
     sd: *const f32,
-    /// The length of each array.
+    /// The length of both arrays.
     length: usize,
     /// The guess at the noise's standard deviation.
     noise_sd: f32,
     /// How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
     /// both may be 0, for no guess.
     noise_readings: f32,
-    /// `NULL`, or the standard deviation of each feature's own noise. Under forgetting, nothing is
-    /// learned from a feature that moves by less than twice that.
-    feature_noise: *const f32,
 }
 
 impl mbayes_regression_prior {
@@ -46,12 +43,7 @@ impl mbayes_regression_prior {
         };
         // SAFETY: the contract covers the struct's pointers too.
         let (mean, sd) = unsafe { (array(self.mean, self.length)?, array(self.sd, self.length)?) };
-        let prior = Prior::diagonal(*mean, *sd, noise);
-        if self.feature_noise.is_null() {
-            return Ok(prior);
-        }
-        // SAFETY: as above.
-        Ok(prior.with_feature_noise(*unsafe { array(self.feature_noise, self.length)? }))
+        Ok(Prior::diagonal(*mean, *sd, noise))
     }
 }
 
@@ -110,6 +102,21 @@ macro_rules! either_form {
                 forgetting: mbayes_forgetting,
             ) {
                 let config = Config { prior: input(prior)?.get()?, forgetting: forgetting.get()? };
+                $name::start(model, sizeof_model, Online::start($wrap(config))?)
+            }
+
+            /// As `_init`, with the sd of each feature's own noise. Nothing is then learned from a
+            /// feature that moves by less than twice that. It needs forgetting.
+            fn [<$name _init_feature_noise>](
+                model: *mut $name,
+                sizeof_model: usize,
+                prior: *const mbayes_regression_prior,
+                forgetting: mbayes_forgetting,
+                feature_noise: *const f32,
+                length: usize,
+            ) {
+                let prior = input(prior)?.get()?.with_feature_noise(*array(feature_noise, length)?);
+                let config = Config { prior, forgetting: forgetting.get()? };
                 $name::start(model, sizeof_model, Online::start($wrap(config))?)
             }
 

@@ -6,9 +6,9 @@ use crate::{Error, Real, Result};
 
 /// How fast old readings fade, so that an estimator can follow a quantity that drifts.
 ///
-/// Before each reading, what the readings so far have taught is scaled by a factor λ, and the
-/// prior takes up the rest. An idle estimator grows as unsure as its prior but no more, so
-/// forgetting needs a proper prior.
+/// Before each reading, what the readings so far have taught is scaled by a factor λ. It needs a
+/// proper prior. An idle conjugate model grows as unsure as that prior, and a regression keeps the
+/// gain of a feature that rests.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub enum Forgetting<T> {

@@ -208,8 +208,27 @@ static void sampling(void) {
     GIVES(WARMING_UP, mbayes_sampler1_draw(&copy, &draw, 1));
 }
 
+// A feature that only ever shows its own noise must not dilute its gain.
+static void resting_feature(void) {
+    const float mean[2] = {-40, 0.05f}, sd[2] = {10, 0.01f}, noise[2] = {0, 8};
+    const mbayes_regression_prior prior = {mean, sd, 2, 0.2f, 1};
+    mbayes_regression2 model;
+    float map[2];
+    GIVES(OUT_OF_RANGE, mbayes_regression2_init_feature_noise(&model, sizeof model, &prior,
+                                                              mbayes_remember(), noise, 2));
+    OK(mbayes_regression2_init_feature_noise(&model, sizeof model, &prior, mbayes_window(100),
+                                             noise, 2));
+    for (int step = 0; step < 500; step++) {
+        const float features[2] = {1, step % 2 ? 1492.0f : 1508.0f};
+        OK(mbayes_regression2_observe(&model, features, 2, 35));
+    }
+    OK(mbayes_regression2_map(&model, map, 2));
+    EXPECT(fabsf(map[1] - 0.05f) < 0.001f);
+}
+
 int main(void) {
     regression();
+    resting_feature();
     least_squares();
     levels();
     probabilities();

@@ -25,7 +25,7 @@ fn the_intervals_hold_on_air_quality() {
     for precision in ["f64", "f32"] {
         let report = desk.json(&format!("regress air.csv {model} --precision {precision}"));
         assert_eq!((&report["rows"], &report["skipped"]), (&7344.into(), &(9357 - 7344).into()));
-        assert!(number(&report["one_step"]["rmse"]) <= 0.446);
+        assert!(number(&report["one_step"]["rmse"]) <= 0.442);
         assert!((0.935..=0.965).contains(&number(&report["one_step"]["coverage95"])));
     }
 }
@@ -37,7 +37,7 @@ fn a_trend_is_followed_far_from_the_first_rows() {
     let model = "--y ppm --x week --period 52.1786 --harmonics 2 --forget 0.98";
     for precision in ["f64", "f32"] {
         let report = desk.json(&format!("regress co2.csv {model} --precision {precision}"));
-        assert!(number(&report["one_step"]["rmse"]) <= 0.45);
+        assert!(number(&report["one_step"]["rmse"]) <= 0.445);
         assert!((0.935..=0.965).contains(&number(&report["one_step"]["coverage95"])));
     }
 }

@@ -17,7 +17,7 @@ pub fn stay_rolled() {
 /// Whether to write the rows out. LLVM leaves a triangle as loops, which doubles the instructions.
 /// Where arithmetic is calls, or there are many rows, writing them out would only spend flash.
 pub(crate) const fn is_written_out<T: Real, const N: usize>() -> bool {
-    let has_fpu = cfg!(target_abi = "eabihf") && T::BITS == 32;
+    let has_fpu = cfg!(has_fpu) && T::BITS == 32;
     N != ANY && N <= 16 && (has_fpu || cfg!(not(target_os = "none")))
 }
 

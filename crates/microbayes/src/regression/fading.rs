@@ -90,7 +90,9 @@ impl<T: Real> Excitation<T> {
     pub(super) fn doubt(&mut self, pivot: &mut Pair<T>, rate: T) {
         let present = (self.level / rate).greater(givens::smallest_pivot());
         *pivot = Pair::new(pivot.value().lesser(present));
-        self.set_peak(self.peak.lesser(self.peak.sqrt() * present.sqrt()), rate, T::ZERO);
+        let is_by_noise = self.threshold > self.peak * rate * T::of(IDLE_SHARE);
+        let noise = if is_by_noise { self.threshold * T::of(1.0 / NOISE_MARGIN) } else { T::ZERO };
+        self.set_peak(self.peak.lesser(self.peak.sqrt() * present.sqrt()), rate, noise);
     }
 
     /// Grows an idle pivot's variance by the random walk of this many `windows`.
@@ -315,5 +317,45 @@ fn renew<T: Real>(sum: &mut Pair<T>, least: T) {
     sum.fold();
     if sum.hi < least {
         *sum = Pair::new(least);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Excitation, Pair};
+
+    const RATE: f64 = 0.01;
+
+    fn steady(pivot: f64, noise_sd: f64) -> (Excitation<f64>, Pair<f64>) {
+        let mut excitation = Excitation::BLANK;
+        excitation.settle(pivot, pivot, RATE, noise_sd);
+        (excitation, Pair::new(pivot))
+    }
+
+    #[test]
+    fn a_pivot_fades_until_its_level_falls_to_a_sixteenth_and_wakes_at_one_large_reading() {
+        let (mut excitation, mut pivot) = steady(100.0, 0.0);
+        let mut fade = |told| excitation.fade(&mut pivot, told, RATE, 1.0 / 16.0);
+        // (15/16)⁴³ is the first power under 1/16.
+        assert_eq!((0..1000).filter(|_| fade(0.0)).count(), 42);
+        assert!(!fade(0.5) && fade(1.0));
+        assert!((pivot.value() - 100.0 * crate::Real::powf(0.99, 43.0)).abs() < 1e-10);
+    }
+
+    #[test]
+    fn an_idle_variance_grows_by_that_of_the_peak_in_each_window() {
+        let (excitation, mut pivot) = steady(100.0, 0.0);
+        (0..30).for_each(|_| excitation.wander(&mut pivot, 0.1));
+        assert!((pivot.value() - 25.0).abs() < 1e-12);
+    }
+
+    #[test]
+    fn doubt_lowers_a_threshold_but_not_below_the_stated_noise() {
+        for (noise_sd, threshold) in [(0.0, 100.0 / 16.0), (20.0, 1600.0)] {
+            let (mut excitation, mut pivot) = steady(1e6, noise_sd);
+            excitation.level = 1.0;
+            excitation.doubt(&mut pivot, RATE);
+            assert_eq!((pivot.value(), excitation.threshold), (100.0, threshold));
+        }
     }
 }

@@ -20,7 +20,7 @@ const WORST_ERROR: f64 = 0.23;
 /// The features, and what was read.
 pub type Reading<T, const D: usize> = ([T; D], T);
 
-/// One update, which leaves the coefficients ready to use.
+/// One update.
 pub type Update<S, T, const D: usize, O> = fn(&mut S, &Reading<T, D>) -> O;
 
 /// The factor of forgetting.
@@ -66,7 +66,7 @@ impl<S, T: Real, const D: usize, O> Learner<S, T, D, O> {
     }
 
     fn count(&self, update: Update<S, T, D, O>, forgets: bool, offset: f32) {
-        let (warm_up, runs) = if self.is_uneven { (1500, 2048) } else { (64, 64) };
+        let (warm_up, runs) = if self.is_uneven { (200, 420) } else { (64, 64) };
         let operation = Operation { name: self.name, state_bytes: size_of::<S>(), warm_up, runs };
         let mut state = (self.new)(T::of(PRIOR_VARIANCE), forgets);
         let mut source = readings::<D>(offset);

@@ -26,11 +26,14 @@ enum Kind {
 }
 
 impl Kind {
-    /// The programs of its peers.
-    fn peers(self) -> &'static [&'static str] {
+    /// The programs of its peers on this board.
+    fn peers(self, board: Board) -> &'static [&'static str] {
         match self {
             Self::EffectiveDraws => &["gaussian_walk"],
-            _ => &["nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"],
+            _ if board.is_arm() => {
+                &["nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"]
+            }
+            _ => &["nalgebra", "flight_solver", "bayes_estimate", "minikalman"],
         }
     }
 }
@@ -58,9 +61,10 @@ const M0: Board = Board {
     memory: M4F.memory,
     ..Board::CORTEX_M0
 };
-const BUILDS: [Build; 4] = [
+const BUILDS: [Build; 5] = [
     Build { suffix: "", board: M4F, opt_level: "3" },
     Build { suffix: "/cortex-m0", board: M0, opt_level: "3" },
+    Build { suffix: "/riscv32imac", board: Board::RISCV32IMAC, opt_level: "3" },
     Build {
         suffix: "/target-cpu",
         board: Board { name: "cortex-m4f-target-cpu", cpu: Some("cortex-m4"), ..M4F },
@@ -118,7 +122,7 @@ impl Build {
     /// A row for each workload that has one, and each failure.
     fn run(&self, workloads: &[Workload]) -> Vec<Result<Row>> {
         eprintln!("Building and running {} workloads on {}", workloads.len(), self.board);
-        let peers = workloads.iter().flat_map(|workload| workload.kind.peers());
+        let peers = workloads.iter().flat_map(|workload| workload.kind.peers(self.board));
         let (mut programs, mut outcomes) = (Vec::new(), Vec::new());
         for &name in distinct([&OURS].into_iter().chain(peers)) {
             match self.program(name).with_context(|| format!("{name} for {}", self.board)) {
@@ -127,7 +131,7 @@ impl Build {
             }
         }
         outcomes.par_extend(workloads.par_iter().flat_map_iter(|workload| {
-            let outcomes = workload.run(&programs).into_iter();
+            let outcomes = workload.run(self.board, &programs).into_iter();
             outcomes.map(|outcome| outcome.with_context(|| workload.name.clone()))
         }));
         outcomes
@@ -191,9 +195,9 @@ impl Program {
 
 impl Workload {
     /// The failures of any programs that were built, and then the row.
-    fn run(&self, programs: &[Program]) -> Vec<Result<Row>> {
+    fn run(&self, board: Board, programs: &[Program]) -> Vec<Result<Row>> {
         let (mut entries, mut missing, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
-        for &name in [&OURS].into_iter().chain(self.kind.peers()) {
+        for &name in [&OURS].into_iter().chain(self.kind.peers(board)) {
             let program = programs.iter().find(|program| program.name == name);
             match program.map(|program| program.enter(self).context(name)) {
                 Some(Ok(more)) => entries.extend(more),

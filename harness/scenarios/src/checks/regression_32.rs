@@ -22,6 +22,8 @@ pub fn run<T: Real>(report: &mut Report) -> Outcome {
     let configs: [&dyn Any; 2] = [&SINGLE, &DOUBLE];
     let config = configs.into_iter().find_map(|config| config.downcast_ref::<Config<T, 32>>());
     let mut model = Regression::borrowing(config.expect("a configuration for each float"));
+    // Asked before it has started, it would need a second state on the stack.
+    model.reset()?;
     let mut rng = Pcg32::new(32, 1);
     for _ in 0..200 {
         report.next_step();

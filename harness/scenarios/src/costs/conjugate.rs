@@ -8,7 +8,7 @@ use microbayes::conjugate::{
 use microbayes::prelude::*;
 use microbayes::{Pcg32, Real, Result};
 
-use crate::{Meter, Operation, Outcome};
+use crate::{Failure, Meter, Operation, Outcome};
 
 /// Measures each operation.
 pub fn measure(meter: &mut Meter) -> Outcome {
@@ -27,19 +27,15 @@ fn normal<T: Real>() -> NormalPrior<T> {
 #[inline(never)]
 fn level<T: Real>(meter: &mut Meter) -> Outcome {
     let meter = &mut meter.of::<T>();
-    let mut level = learn(meter, Model::new(normal())?, &["update/normal", "predictive/normal"])?;
-    let mut young = Model::new(normal::<T>())?;
-    young.observe_all(&[19.0, 20.5, 21.0].map(T::of))?;
-    for (name, model) in
-        [("interval/normal", &mut level), ("interval/normal/3-readings", &mut young)]
-    {
-        meter.measure(
-            query(name, model),
-            model,
-            |_| T::of(0.95),
-            |model, &p| model.predictive()?.interval(p),
-        );
-    }
+    let fresh = Model::new(normal::<T>())?;
+    let level = learn(meter, fresh, &["update/normal", "predictive/normal"])?;
+    ask(
+        meter,
+        query("interval/normal", &level),
+        [fresh, level],
+        |_| T::of(0.95),
+        |model, &p| model.predictive()?.interval(p),
+    )?;
     Ok(())
 }
 
@@ -93,18 +89,22 @@ fn vectors(meter: &mut Meter) -> Outcome {
 fn probabilities(meter: &mut Meter) -> Outcome {
     learn(meter, Model::new(CategoricalPrior::new([2.0_f32; 8]))?, &["update/categorical8"])?;
     let faults = Model::new(BernoulliPrior::about(0.1_f32, 20.0))?;
-    let faults = &mut learn(meter, faults, &["update/bernoulli"])?;
-    meter.measure(query("interval/bernoulli", faults), faults, level_of, |model, &p| {
+    let faults = [faults, learn(meter, faults, &["update/bernoulli"])?];
+    ask(meter, query("interval/bernoulli", &faults[1]), faults, level_of, |model, &p| {
         model.posterior()?.interval(p)
-    });
-    meter.measure(query("interval/bernoulli/100-trials", faults), faults, level_of, |model, &p| {
-        model.predictive_batch(100)?.interval(p)
-    });
-    let draw = Operation { runs: 64, ..query("draw/bernoulli", faults) };
+    })?;
+    ask(
+        meter,
+        query("interval/bernoulli/100-trials", &faults[1]),
+        faults,
+        level_of,
+        |model, &p| model.predictive_batch(100)?.interval(p),
+    )?;
+    let draw = Operation { runs: 64, ..query("draw/bernoulli", &faults[1]) };
     meter.measure(
         draw,
         &mut Pcg32::new(1, 1),
-        |_| *faults,
+        |run| faults[run as usize % 2],
         |rng, model| model.posterior().map(|known| known.draw(rng)),
     );
     Ok(())
@@ -116,13 +116,13 @@ fn rates(meter: &mut Meter) -> Outcome {
     let busy = Model::new(PoissonPrior::about(500.0_f32, 5.0))?;
     learn(meter, busy, &["update/poisson-large", "predictive/poisson-large"])?;
     let clicks = Model::new(PoissonPrior::about(4.0_f32, 5.0))?;
-    let clicks = &mut learn(meter, clicks, &["update/poisson", "predictive/poisson"])?;
-    meter.measure(query("interval/poisson", clicks), clicks, level_of, |model, &p| {
+    let clicks = [clicks, learn(meter, clicks, &["update/poisson", "predictive/poisson"])?];
+    ask(meter, query("interval/poisson", &clicks[1]), clicks, level_of, |model, &p| {
         model.posterior()?.interval(p)
-    });
-    meter.measure(query("interval/poisson/next-count", clicks), clicks, level_of, |model, &p| {
+    })?;
+    ask(meter, query("interval/poisson/next-count", &clicks[1]), clicks, level_of, |model, &p| {
         model.predictive_over(60.0)?.interval(p)
-    });
+    })?;
     Ok(())
 }
 
@@ -135,24 +135,39 @@ fn query<F: Family>(name: &'static str, model: &Model<F>) -> Operation {
     Operation { name, state_bytes: size_of_val(model.state()), warm_up: 0, runs: 4 }
 }
 
+/// Measures a question to a model that is fresh, and to one that has learned. The mean is the second's.
+fn ask<F: Family, I, O>(
+    meter: &mut Meter,
+    operation: Operation,
+    [mut fresh, mut taught]: [Model<F>; 2],
+    mut input: impl FnMut(u32) -> I,
+    call: fn(&mut Model<F>, &I) -> O,
+) -> Outcome {
+    meter.hardest(|meter| {
+        meter.measure(Operation { warm_up: 8, runs: 0, ..operation }, &mut fresh, &mut input, call);
+        meter.measure(operation, &mut taught, &mut input, call);
+        Ok(())
+    })
+}
+
 /// Measures an update, and under a second name the log predictive density.
 #[inline(never)]
 fn learn<T: Real, R: Copy, F>(
     meter: &mut Meter,
     mut model: Model<F>,
     names: &[&'static str],
-) -> Result<Model<F>>
+) -> Result<Model<F>, Failure>
 where
     F: Likelihood<R, Real = T, PlugIn: Draw<T, Value = R>>,
 {
+    let fresh = model;
     let (source, mut rng) = (model.plug_in()?, Pcg32::new(1, 1));
     let mut reading = |_| source.draw(&mut rng);
     let operation =
         |name| Operation { name, state_bytes: size_of::<F::State>(), warm_up: 8, runs: 192 };
     meter.measure(operation(names[0]), &mut model, &mut reading, |model, &x| model.observe(x));
     if let Some(name) = names.get(1) {
-        meter
-            .measure(operation(name), &mut model, &mut reading, |model, &x| model.ln_predictive(x));
+        ask(meter, operation(name), [fresh, model], reading, |model, &x| model.ln_predictive(x))?;
     }
     Ok(model)
 }

@@ -54,9 +54,11 @@ fn learning<T: Real, const D: usize, O>(
 where
     Size<D>: Supported,
 {
+    // Started in place: the smallest board has no room for a second copy of the largest model.
+    let model = &mut Regression::unchecked(*config);
     meter.of::<T>().hardest(|meter| {
         for input in INPUTS {
-            let model = &mut Regression::start(*config)?;
+            model.reset()?;
             meter.measure(operation::<T, D>(name, 200, 420), model, rows(input), call);
         }
         Ok(())

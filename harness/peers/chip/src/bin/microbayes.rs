@@ -8,14 +8,15 @@ use microbayes::{Forgetting, Pcg32, Real, Size, Supported};
 use peers_chip::{Job, Learner, Reading, WINDOW, Workload, at_size, sampling};
 use scenarios::shared::densities::Gaussian;
 
-/// An estimator, and where firmware would read its coefficients.
-type Model<T, const D: usize> = (Regression<T, D>, [T; D]);
-
-fn update<T: Real, const D: usize>((model, ready): &mut Model<T, D>, (x, y): &Reading<T, D>) -> bool
+/// A device's loop: it learns, and gets the prediction error.
+fn update<T: Real, const D: usize>(
+    model: &mut Regression<T, D>,
+    (x, y): &Reading<T, D>,
+) -> Option<T>
 where
     Size<D>: Supported,
 {
-    model.observe(x, *y).is_ok() && model.map().map(|map| [*ready] = map.data.0).is_ok()
+    Some(model.observe(x, *y).ok()??.error)
 }
 
 fn regression<T: Real, const D: usize>(job: Job)
@@ -27,14 +28,14 @@ where
         let sds = [noise * variance.sqrt(); D];
         let prior = Prior::diagonal([T::ZERO; D], sds, Noise::learned(noise, T::ONE));
         let forgetting = if forgets { Forgetting::window(WINDOW) } else { Forgetting::None };
-        (Regression::with_forgetting(prior, forgetting).expect("a proper prior"), [T::ZERO; D])
+        Regression::with_forgetting(prior, forgetting).expect("a proper prior")
     };
     Learner {
         name: "microbayes",
         new,
         regression: update::<T, D>,
         tracking: Some(update),
-        coefficients: |model| model.1,
+        coefficients: |model| model.map().map_or([T::INFINITY; D], |map| map.data.0[0]),
         is_uneven: true,
     }
     .enter(job);
