@@ -21,6 +21,7 @@ mod robust;
 
 mod conjugate;
 mod distribution;
+mod markov;
 mod mixture;
 mod regression;
 mod sampler;

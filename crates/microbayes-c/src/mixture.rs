@@ -4,7 +4,7 @@ use core::mem::MaybeUninit;
 
 use microbayes::mixture::{Mixture, Score};
 
-use crate::boundary::{array, output};
+use crate::boundary::{array, output, output_array};
 use crate::storage::Storage;
 
 size!(MBAYES_COMPONENTS = 8);
@@ -61,6 +61,19 @@ macro_rules! mixture {
             ) {
                 let (model, reading) = ($name::get(model)?, array(reading, length)?);
                 mbayes_score::fill(output(score)?, &model.score(reading)?);
+                Ok(())
+            }
+
+            /// The reading's log density under each component alone, for a Markov filter.
+            fn [<$name _ln_likelihoods>](
+                model: *const $name,
+                reading: *const f32,
+                length: usize,
+                ln_likelihoods: *mut f32,
+                components: usize,
+            ) {
+                let (model, reading) = ($name::get(model)?, array(reading, length)?);
+                output_array(ln_likelihoods, components)?.write(model.ln_likelihoods(reading)?);
                 Ok(())
             }
         }

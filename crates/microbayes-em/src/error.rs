@@ -31,6 +31,15 @@ pub enum Error {
         /// How many the model needs.
         needed: usize,
     },
+    /// The weights count as too few rows to say how many components there are.
+    #[error(
+        "a weight counts rows, and these sum to {total:.3}, which is too few to choose the number \
+         of components: give that number, or counts in place of shares"
+    )]
+    TooLittleWeight {
+        /// Their sum.
+        total: f64,
+    },
     /// A covariance became singular, which only a fit with no floor allows.
     #[error("a component collapsed onto too few rows: keep the floor, or use fewer components")]
     Collapsed,

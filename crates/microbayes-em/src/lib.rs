@@ -5,11 +5,13 @@
 //! ln p(x) = ELBO(q) + KL(q ‖ p(z | x)). EM is coordinate ascent on that evidence lower bound: the
 //! E step raises it over q, and the M step over the parameters (Neal and Hinton 1998).
 //!
-//! [`Em`] runs any [`LatentModel`]. The models here are in [`mixture`], [`state_space`] and [`evidence`].
+//! [`Em`] runs any [`LatentModel`]. The models here are in [`mixture`], [`markov`],
+//! [`state_space`] and [`evidence`].
 
 mod driver;
 mod error;
 pub mod evidence;
+pub mod markov;
 pub mod mixture;
 mod model;
 mod simd;

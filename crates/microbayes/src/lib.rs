@@ -11,6 +11,7 @@
 //! | whether one of those has changed | [`changepoint`] |
 //! | the parameters of any other model | [`mcmc`] and [`map`] |
 //! | whether a reading is unlike those of a healthy machine | [`mixture`] |
+//! | which state a machine is in now | [`markov`] |
 //!
 //! [`estimator`] has what the online ones share, and is where one of your own starts.
 //!
@@ -36,6 +37,7 @@ mod error;
 pub mod estimator;
 mod forgetting;
 pub mod map;
+pub mod markov;
 pub mod mcmc;
 pub mod mixture;
 pub mod regression;

@@ -4,6 +4,7 @@ mod conjugate;
 mod regression;
 mod robust;
 mod state_space;
+mod markov;
 
 /// Readings from 0.125 to about 2 that do not repeat soon.
 fn level<T: microbayes::Real>(row: u32) -> T {

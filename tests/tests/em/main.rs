@@ -5,6 +5,7 @@ mod evidence;
 mod failures;
 mod gaussian;
 mod long_logs;
+mod markov;
 mod scorer;
 mod support;
 mod threshold;

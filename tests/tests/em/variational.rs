@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use microbayes::Real;
 use microbayes_em::Em;
-use microbayes_em::mixture::{MixtureFit, Prior, VariationalMixture};
+use microbayes_em::mixture::{Data, MixtureFit, Prior, VariationalMixture};
 use microbayes_tests::assert_relative;
 use nalgebra::DVector;
 
@@ -103,4 +103,39 @@ fn both_pruning_and_the_search_find_the_true_number_of_states() {
         assert_eq!(pruned.trace.last().unwrap().bound, pruned.bound);
         assert!((pruned.bound - chosen.bound).abs() < 1e-3 && chosen.converged);
     }
+}
+
+fn chosen(data: &Data) -> microbayes_em::Result<Vec<f64>> {
+    let fit = VariationalMixture::new(data, 64)?.choose(&Em::default())?;
+    Ok(fit.components.iter().map(|component| component.mean[0]).collect())
+}
+
+#[test]
+fn set_points_are_states_in_any_unit() {
+    for levels in [&[0.0, 0.0, 0.0, 1500.0, 1500.0][..], &[0.0, 750.0, 1500.0], &[0.0, 800.0, 1500.0]] {
+        for unit in [1.0, 3.7e-6] {
+            let values: Vec<f64> = levels.iter().cycle().take(58).map(|x| x * unit).collect();
+            let mut means = chosen(&Data::new(&values, 1).unwrap()).unwrap();
+            means.sort_by(f64::total_cmp);
+            let mut expected = levels.to_vec();
+            expected.dedup();
+            assert_eq!(means.len(), expected.len(), "{levels:?}");
+            assert!(means.iter().zip(expected).all(|(mean, x)| (mean / unit - x).abs() < 1.0));
+        }
+    }
+}
+
+#[test]
+fn a_histogram_of_shares_is_too_few_rows_to_choose_from() {
+    let sizes: Vec<f64> = (3..31).map(f64::from).collect();
+    let bell = |size: f64, mean: f64, sd: f64| (-0.5 * ((size - mean) / sd).powi(2)).exp() / sd;
+    let histogram = |rows: f64| {
+        let count = |&size: &f64| rows * 0.4 * (0.6 * bell(size, 10.0, 2.0) + 0.4 * bell(size, 20.0, 3.0));
+        Data::weighted(&sizes, 1, &sizes.iter().map(count).collect::<Vec<_>>()).unwrap()
+    };
+    assert!(matches!(chosen(&histogram(1.0)), Err(microbayes_em::Error::TooLittleWeight { .. })));
+    for rows in [11.0, 20.0] {
+        assert!(chosen(&histogram(rows)).unwrap().len() <= 2, "{rows} rows");
+    }
+    assert_eq!(chosen(&histogram(100.0)).unwrap().len(), 2);
 }

@@ -1,5 +1,6 @@
 //! The shapes that covariances can take, and the floor under them.
 
+use microbayes_math::packed::triangle_len;
 use nalgebra::{DMatrix, DVector};
 
 use super::data::Data;
@@ -21,7 +22,7 @@ pub enum Covariance {
 }
 
 impl Covariance {
-    pub(super) fn entries(self) -> Entries {
+    pub(crate) fn entries(self) -> Entries {
         match self {
             Self::Full | Self::Tied => Entries::All,
             Self::Diagonal | Self::Spherical => Entries::Diagonal,
@@ -34,6 +35,16 @@ impl Covariance {
             Self::Full => columns + 1,
             Self::Diagonal | Self::Spherical => 2,
             Self::Tied => 1,
+        }
+    }
+
+    /// The free parameters of this many components' covariances.
+    pub(crate) fn parameters(self, columns: usize, components: usize) -> usize {
+        match self {
+            Self::Full => components * triangle_len(columns),
+            Self::Diagonal => components * columns,
+            Self::Tied => triangle_len(columns),
+            Self::Spherical => components,
         }
     }
 

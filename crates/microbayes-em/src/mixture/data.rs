@@ -74,7 +74,7 @@ impl Data {
     }
 
     /// The rows with these indices, under new weights and the same scales.
-    pub(super) fn subset(&self, rows: &[(usize, f64)]) -> Self {
+    pub(crate) fn subset(&self, rows: &[(usize, f64)]) -> Self {
         let total_weight = rows.iter().map(|&(_, weight)| weight).sum();
         let mut subset = Self::blank(rows.len(), total_weight, self.scales.clone());
         for (place, &(index, weight)) in rows.iter().enumerate() {
@@ -111,15 +111,15 @@ impl Data {
     }
 
     /// The weight of one row: 1, unless the weights are fractions.
-    pub(super) fn row_weight(&self) -> f64 {
+    pub(crate) fn row_weight(&self) -> f64 {
         (self.total_weight / self.rows as f64).min(1.0)
     }
 
-    pub(super) fn batches(&self) -> &[f64] {
+    pub(crate) fn batches(&self) -> &[f64] {
         &self.batches
     }
 
-    pub(super) fn batch_rows(&self) -> usize {
+    pub(crate) fn batch_rows(&self) -> usize {
         self.batch_rows
     }
 
@@ -129,13 +129,13 @@ impl Data {
     }
 
     /// One row's weight, and its standardised values.
-    pub(super) fn row(&self, index: usize) -> (f64, impl Iterator<Item = f64>) {
+    pub(crate) fn row(&self, index: usize) -> (f64, impl Iterator<Item = f64>) {
         let cells = &self.batches[self.start_of(index)..];
         (cells[0], cells.iter().step_by(self.batch_rows).skip(1).take(self.columns()).copied())
     }
 
     /// Each row's weight, and then zeros for the padding.
-    pub(super) fn weights(&self) -> impl Iterator<Item = f64> + Clone {
+    pub(crate) fn weights(&self) -> impl Iterator<Item = f64> + Clone {
         self.batches.chunks_exact(self.batch_rows).step_by(self.columns() + 1).flatten().copied()
     }
 
@@ -145,12 +145,12 @@ impl Data {
     }
 
     /// What standardising adds to a log density.
-    pub(super) fn ln_volume(&self) -> f64 {
+    pub(crate) fn ln_volume(&self) -> f64 {
         self.scales.iter().map(|scale| scale.sd.ln()).sum()
     }
 
     /// A mean and a covariance in the columns' own units, standardised.
-    pub(super) fn standardise(
+    pub(crate) fn standardise(
         &self,
         mean: &DVector<f64>,
         covariance: &DMatrix<f64>,
@@ -169,7 +169,7 @@ impl Data {
     }
 
     /// A standardised component, in the columns' own units.
-    pub(super) fn restore_units(&self, component: &Component) -> Component {
+    pub(crate) fn restore_units(&self, component: &Component) -> Component {
         let Component { weight, mean, covariance } = component;
         let scales = &self.scales;
         Component {

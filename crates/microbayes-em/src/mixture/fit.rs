@@ -56,7 +56,7 @@ impl Component {
 
 impl MixtureFit {
     /// With the components in the order of their first column, so that the seed sets no labels.
-    pub(super) fn sorted(self) -> Self {
+    pub(crate) fn sorted(self) -> Self {
         let mut pairs: Vec<_> = self.components.into_iter().zip(self.support).collect();
         pairs.sort_by(|(a, _), (b, _)| a.mean[0].total_cmp(&b.mean[0]));
         let (components, support) = pairs.into_iter().unzip();

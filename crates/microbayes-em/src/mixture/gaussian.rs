@@ -30,8 +30,8 @@ const CLEARLY_BETTER: f64 = 1e-4;
 #[doc(alias = "GMM", alias = "clustering")]
 pub struct GaussianMixture<'a> {
     data: &'a Data,
-    components: usize,
-    covariance: Covariance,
+    pub(crate) components: usize,
+    pub(crate) covariance: Covariance,
     has_floor: bool,
     prior: Prior,
 }
@@ -39,9 +39,9 @@ pub struct GaussianMixture<'a> {
 /// The parameters of a [`GaussianMixture`], over standardised columns.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gaussians {
-    components: Vec<Component>,
+    pub(crate) components: Vec<Component>,
     on_floor: Vec<bool>,
-    densities: Vec<ComponentDensity>,
+    pub(crate) densities: Vec<ComponentDensity>,
 }
 
 impl Gaussians {
@@ -144,6 +144,11 @@ impl<'a> GaussianMixture<'a> {
     /// # Errors
     /// As [`Em::fit_from`], and for components that do not make a mixture of this size.
     pub fn fit_from(&self, em: &Em<'_>, start: &[Component]) -> Result<MixtureFit> {
+        Ok(self.report(em.fit_from(self, self.parameters_of(start)?)?))
+    }
+
+    /// Components in the columns' own units, given the mixture's shape and floor.
+    pub(crate) fn parameters_of(&self, start: &[Component]) -> Result<Gaussians> {
         require(start.len() == self.components, "the start", "of the mixture's size")?;
         let valid = start.iter().all(|part| part.weight > 0.0 && part.weight.is_finite());
         require(valid, "each weight", "above zero")?;
@@ -151,8 +156,7 @@ impl<'a> GaussianMixture<'a> {
             let (mean, covariance) = self.data.standardise(&part.mean, &part.covariance)?;
             Ok(Cluster { count: part.weight, mean, scatter: covariance * part.weight })
         });
-        let start = self.likeliest_for(clusters.collect::<Result<_>>()?)?;
-        Ok(self.report(em.fit_from(self, start)?))
+        self.likeliest_for(clusters.collect::<Result<_>>()?)
     }
 
     fn likeliest_for(&self, clusters: Vec<Cluster>) -> Result<Gaussians> {
@@ -203,7 +207,7 @@ impl<'a> GaussianMixture<'a> {
         .collect()
     }
 
-    fn report(&self, fit: FitOf<Self>) -> MixtureFit {
+    pub(crate) fn report(&self, fit: FitOf<Self>) -> MixtureFit {
         let components = fit.parameters.components.iter();
         MixtureFit {
             components: components.map(|part| self.data.restore_units(part)).collect(),

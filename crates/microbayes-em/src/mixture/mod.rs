@@ -18,10 +18,10 @@
 mod coreset;
 mod covariance;
 mod data;
-mod density;
+pub(crate) mod density;
 mod fit;
 mod gaussian;
-mod pass;
+pub(crate) mod pass;
 mod prior;
 mod scale;
 mod scorer;

@@ -3,6 +3,8 @@
 //! Responsibilities are kept for only one batch of rows. Sums are about each component's own mean,
 //! so a narrow component far from the others loses nothing to cancellation.
 
+use std::slice::ChunksExact;
+
 use microbayes_math::packed::{self, triangle_len};
 use nalgebra::{DMatrix, DVector};
 use pulp::{Arch, Simd, WithSimd};
@@ -21,32 +23,32 @@ const LN_NEGLIGIBLE: f64 = -200.0;
 
 /// Which entries of the whitening are read, and of the scatter are summed.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Entries {
+pub(crate) enum Entries {
     All,
     Diagonal,
 }
 
 /// One component's sufficient statistics: sums over the rows, weighted by its responsibility r.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Cluster {
-    pub(super) count: f64,
-    pub(super) mean: DVector<f64>,
+pub(crate) struct Cluster {
+    pub(crate) count: f64,
+    pub(crate) mean: DVector<f64>,
     /// Σ r (x - mean)(x - mean)ᵀ.
-    pub(super) scatter: DMatrix<f64>,
+    pub(crate) scatter: DMatrix<f64>,
 }
 
 /// What an E step over a mixture finds.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clusters {
     /// Σ ln Σₖ ρₖ(x) over the rows, in the log's own units.
-    pub(super) ln_normaliser: f64,
-    pub(super) each: Vec<Cluster>,
+    pub(crate) ln_normaliser: f64,
+    pub(crate) each: Vec<Cluster>,
 }
 
 impl Clusters {
     /// See [`LatentModel::extrapolate`](crate::LatentModel::extrapolate). Counts move by a factor,
     /// so that they stay above zero.
-    pub(super) fn extrapolated(&self, earlier: &Self, share: f64) -> Self {
+    pub(crate) fn extrapolated(&self, earlier: &Self, share: f64) -> Self {
         let extrapolated = |(later, earlier): (&Cluster, &Cluster)| {
             let count = later.count * (later.count / earlier.count).powf(share);
             let mean = &later.mean + (&later.mean - &earlier.mean) * share;
@@ -59,33 +61,28 @@ impl Clusters {
 }
 
 /// Each component's sufficient statistics, under these `densities`.
-pub(super) fn sufficient_statistics(
+pub(crate) fn sufficient_statistics(
     data: &Data,
     densities: &[ComponentDensity],
     entries: Entries,
 ) -> Clusters {
-    let size = data.columns();
-    let origins: Vec<f64> = densities.iter().flat_map(whitened_origin).collect();
-    let sums = Pass { values: data.batches(), size, densities, origins: &origins, entries }.run();
-    let (ln_normaliser, moments) = sums.split_first().expect("there is a sum for the bound");
-    let each = densities.iter().zip(moments.chunks_exact(triangle_len(size + 1)));
-    Clusters {
-        ln_normaliser: ln_normaliser - data.total_weight() * data.ln_volume(),
-        each: each
-            .map(|(density, moments)| Cluster::about(&density.mean, moments, entries))
-            .collect(),
-    }
+    let origins = whitened_origins(densities);
+    let pass = Pass::new(data, densities, &origins, entries);
+    pass.clusters(data, &pass.run())
 }
 
-/// -Wμ, so that W (x - μ) takes no subtraction for each row.
-fn whitened_origin(density: &ComponentDensity) -> Vec<f64> {
-    let mut origin: Vec<f64> = density.mean.iter().map(|mean| -mean).collect();
-    packed::multiply(&density.whitening, &mut origin);
-    origin
+/// Each component's -Wμ, so that W (x - μ) takes no subtraction for each row.
+pub(crate) fn whitened_origins(densities: &[ComponentDensity]) -> Vec<f64> {
+    let origin = |density: &ComponentDensity| {
+        let mut origin: Vec<f64> = density.mean.iter().map(|mean| -mean).collect();
+        packed::multiply(&density.whitening, &mut origin);
+        origin
+    };
+    densities.iter().flat_map(origin).collect()
 }
 
 /// The share by which a scatter's diagonal is rounded up, so that it is never indefinite.
-pub(super) fn scatter_rounding(size: usize) -> f64 {
+pub(crate) fn scatter_rounding(size: usize) -> f64 {
     8.0 * size as f64 * f64::EPSILON
 }
 
@@ -108,8 +105,9 @@ impl Cluster {
     }
 }
 
+/// The components, and the rows to weigh under them.
 #[derive(Clone, Copy)]
-struct Pass<'a> {
+pub(crate) struct Pass<'a> {
     /// Whole batches, each with the rows' weights and then their columns.
     values: &'a [f64],
     size: usize,
@@ -118,7 +116,82 @@ struct Pass<'a> {
     entries: Entries,
 }
 
-impl Pass<'_> {
+impl<'a> Pass<'a> {
+    /// Over all of `data`, with the [`whitened_origins`] of these `densities`.
+    pub(crate) fn new(
+        data: &'a Data,
+        densities: &'a [ComponentDensity],
+        origins: &'a [f64],
+        entries: Entries,
+    ) -> Self {
+        Self { values: data.batches(), size: data.columns(), densities, origins, entries }
+    }
+
+    /// The number of sums: the log normaliser, and then each component's moments.
+    pub(crate) fn sums_len(&self) -> usize {
+        1 + self.densities.len() * triangle_len(self.size + 1)
+    }
+
+    /// What those `sums` over `data` stand for.
+    pub(crate) fn clusters(&self, data: &Data, sums: &[f64]) -> Clusters {
+        let each = self.densities.iter().zip(sums[1..].chunks_exact(triangle_len(self.size + 1)));
+        Clusters {
+            ln_normaliser: sums[0] - data.total_weight() * data.ln_volume(),
+            each: each
+                .map(|(density, moments)| Cluster::about(&density.mean, moments, self.entries))
+                .collect(),
+        }
+    }
+
+    /// Each batch's weights and columns.
+    #[inline(always)]
+    pub(crate) fn batches<S: Simd>(&self) -> ChunksExact<'a, Vectors<S>> {
+        simd::batches::<S>(self.values).chunks_exact(self.size + 1)
+    }
+
+    /// Fills `shares` with each component's ρ(x) over the largest, and gives the log of that.
+    #[inline(always)]
+    pub(crate) fn relative_densities<S: Simd>(
+        &self,
+        simd: S,
+        columns: &[Vectors<S>],
+        shares: &mut [Vectors<S>],
+    ) -> Batch<S> {
+        let mut largest = Batch::splat(simd, f64::MIN);
+        for (k, (density, share)) in self.densities.iter().zip(&mut *shares).enumerate() {
+            let origin = &self.origins[k * self.size..][..self.size];
+            let ln_share = self
+                .squared_distance(simd, columns, &density.whitening, origin)
+                .mul_add(Batch::splat(simd, -0.5), Batch::splat(simd, density.ln_peak));
+            largest = largest.max(ln_share);
+            *share = ln_share.vectors;
+        }
+        for share in shares {
+            let ln_relative = Batch::load(simd, share) - largest;
+            *share = ln_relative.max(Batch::splat(simd, LN_NEGLIGIBLE)).exp().vectors;
+        }
+        largest
+    }
+
+    /// Adds a batch to each component's `moments`, with its share times `scale` as responsibility.
+    #[inline(always)]
+    pub(crate) fn add_batch<S: Simd>(
+        &self,
+        simd: S,
+        columns: &[Vectors<S>],
+        (shares, scale): (&[Vectors<S>], Batch<S>),
+        deviations: &mut [Vectors<S>],
+        moments: &mut [S::f64s],
+    ) {
+        let moments_len = triangle_len(self.size + 1);
+        for (k, (density, share)) in self.densities.iter().zip(shares).enumerate() {
+            let responsibility = Batch::load(simd, share) * scale;
+            let moments = &mut moments[k * moments_len..][..moments_len];
+            let mean = density.mean.as_slice();
+            self.add_moments(responsibility, simd, columns, mean, deviations, moments);
+        }
+    }
+
     fn run(self) -> Vec<f64> {
         let run_len = ROWS_IN_RUN * (self.size + 1);
         if self.values.len() <= run_len {
@@ -195,45 +268,22 @@ impl WithSimd for Pass<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) -> Vec<f64> {
-        let moments_len = triangle_len(self.size + 1);
         let mut scratch = simd::scratch::<S>(self.size + self.densities.len());
         let (deviations, shares) = simd::batches_mut::<S>(&mut scratch).split_at_mut(self.size);
-        let mut lanes =
-            simd::aligned_zeros((1 + self.densities.len() * moments_len) * S::F64_LANES);
+        let mut lanes = simd::aligned_zeros(self.sums_len() * S::F64_LANES);
         let sums = S::as_mut_simd_f64s(&mut lanes).0;
         let (ln_normaliser, moments) =
             sums.split_first_mut().expect("there is a sum for the bound");
 
-        for rows in simd::batches::<S>(self.values).chunks_exact(self.size + 1) {
-            let (weight, columns) = (&rows[0], &rows[1..]);
-
-            let mut largest = Batch::splat(simd, f64::MIN);
-            for (k, (density, share)) in self.densities.iter().zip(&mut *shares).enumerate() {
-                let origin = &self.origins[k * self.size..][..self.size];
-                let ln_share = self
-                    .squared_distance(simd, columns, &density.whitening, origin)
-                    .mul_add(Batch::splat(simd, -0.5), Batch::splat(simd, density.ln_peak));
-                largest = largest.max(ln_share);
-                *share = ln_share.vectors;
-            }
-
+        for rows in self.batches::<S>() {
+            let (weight, columns) = (Batch::load(simd, &rows[0]), &rows[1..]);
+            let largest = self.relative_densities(simd, columns, shares);
             let mut total = Batch::splat(simd, 0.0);
-            for share in &mut *shares {
-                let ln_relative = Batch::load(simd, share) - largest;
-                let relative = ln_relative.max(Batch::splat(simd, LN_NEGLIGIBLE)).exp();
-                total = total + relative;
-                *share = relative.vectors;
+            for share in &*shares {
+                total = total + Batch::load(simd, share);
             }
-            let weight = Batch::load(simd, weight);
             (largest + total.ln()).add_products_to(weight, ln_normaliser);
-
-            let scale = weight / total;
-            for (k, (density, share)) in self.densities.iter().zip(&*shares).enumerate() {
-                let responsibility = Batch::load(simd, share) * scale;
-                let moments = &mut moments[k * moments_len..][..moments_len];
-                let mean = density.mean.as_slice();
-                self.add_moments(responsibility, simd, columns, mean, deviations, moments);
-            }
+            self.add_batch(simd, columns, (shares, weight / total), deviations, moments);
         }
         sums.iter().map(simd::total::<S>).collect()
     }

@@ -42,7 +42,7 @@ impl<'a> VariationalMixture<'a> {
 
     /// The bound covers one labelling of the components. The evidence has all K! of them.
     fn score(&self, fit: &Candidate<'a>) -> f64 {
-        let is_used = |count: f64| count >= 0.5 * self.data.row_weight();
+        let is_used = |count: f64| count >= 0.5;
         let used = fit.expectations.each.iter().filter(|cluster| is_used(cluster.count)).count();
         fit.bound + Real::ln_gamma(used as f64 + 1.0)
     }

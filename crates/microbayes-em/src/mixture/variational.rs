@@ -16,6 +16,10 @@ use super::{Component, Covariance, Data, Prior, require_components, require_inde
 use crate::driver::FitOf;
 use crate::{Error, LatentModel, Objective, Pcg32, Result};
 
+/// Fractional weights must sum to this many times the rows that one covariance needs. With less the
+/// prior outweighs them, and any number of equal components is as good as one.
+const LEAST_WEIGHT: f64 = 5.0;
+
 /// A Bayesian mixture of up to a given number of full Gaussians, to be fitted to some data.
 ///
 /// By default the prior's spreads are learned too, by the same bound, and each value stands for
@@ -46,10 +50,15 @@ impl<'a> VariationalMixture<'a> {
     /// A mixture of at most `components` Gaussians.
     ///
     /// # Errors
-    /// If the columns are dependent, or there are no more rows than columns.
+    /// If the columns are dependent, or there are no more rows than columns. For weights
+    /// that are shares of a whole, since each counts as so many rows.
     pub fn new(data: &'a Data, components: usize) -> Result<Self> {
         require_components(components)?;
         require_independent(data)?;
+        let least = LEAST_WEIGHT * (data.columns() + 1) as f64;
+        if data.row_weight() < 1.0 && data.total_weight() < least {
+            return Err(Error::TooLittleWeight { total: data.total_weight() });
+        }
         let blur = DMatrix::from_diagonal(&data.each_column(|scale| scale.floor));
         Ok(Self { data, components, given_prior: None, blur })
     }

@@ -1,7 +1,7 @@
 //! The arithmetic of a mixture, on slices.
 
 use microbayes_math::packed;
-use microbayes_math::special::{quick_ln, share_from_ln};
+use microbayes_math::special::{LN_SQRT_TAU, ln_sum_exp, quick_ln, share_from_ln};
 
 use super::Score;
 use crate::{Error, Real, Result, check};
@@ -32,6 +32,43 @@ impl<T: Real> Terms<'_, T> {
         }
         self.ln_peak - T::HALF * squared_distance
     }
+
+    /// ln w, from the peak and the determinant of the whitening.
+    #[inline(always)]
+    fn ln_weight(self) -> T {
+        let size = self.mean.len();
+        let diagonal = || packed::rows(self.whitening, size).filter_map(<[T]>::last);
+        let is_normal = |product: &T| *product >= T::MIN_POSITIVE && *product <= T::MAX;
+        let product = diagonal().try_fold(T::ONE, |all, &w| Some(all.times(w)).filter(is_normal));
+        let ln_determinant =
+            product.map_or_else(|| packed::ln_determinant(self.whitening, size), quick_ln);
+        self.ln_peak - ln_determinant + T::from_u32(size as u32) * T::of(LN_SQRT_TAU)
+    }
+}
+
+/// Each component's own ln N(x | μ, Σ), and whether the mixture's density is below `threshold`.
+/// Places beyond the components hold -∞.
+#[inline(always)]
+pub(super) fn likelihoods<'a, T: Real, const K: usize>(
+    components: impl Iterator<Item = Terms<'a, T>> + Clone,
+    threshold: T,
+    reading: &[T],
+    deviation: &mut [T],
+) -> Result<([T; K], bool)> {
+    let (mut places, mut largest) = ([-T::INFINITY; K], -T::INFINITY);
+    for (place, terms) in places.iter_mut().zip(components.clone()) {
+        // A distance that overflowed gives a NaN, which leaves the place at -∞.
+        *place = place.greater(terms.ln_joint(reading, deviation));
+        largest = largest.greater(*place);
+    }
+    if !largest.is_finite() {
+        return check::all_finite(reading, "the reading").and(Err(Error::Overflow));
+    }
+    let anomalous = largest < threshold && ln_sum_exp(places.into_iter()) < threshold;
+    for (place, terms) in places.iter_mut().zip(components) {
+        *place -= terms.ln_weight();
+    }
+    Ok((places, anomalous))
 }
 
 /// Scores `reading`, with one place in `responsibilities` for each component.

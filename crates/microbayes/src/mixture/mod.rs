@@ -6,7 +6,8 @@
 //! an anomaly.
 //!
 //! A mixture only scores. `microbayes mixture` fits one to a log, with its threshold, and
-//! `microbayes export --to rust` writes it as a constant that stays in flash.
+//! `microbayes export --to rust` writes it as a constant that stays in flash. It judges each
+//! reading alone; [`markov`](crate::markov) gives it a memory.
 //!
 //! ```
 //! use microbayes::mixture::{Component, Mixture};
@@ -133,6 +134,22 @@ where
     pub fn score(&self, reading: &[T; D]) -> Result<Score<T, [T; K]>> {
         let components = self.components.iter().map(Component::terms);
         kernel::score(components, self.threshold, reading, &mut [T::ZERO; D], [T::ZERO; K])
+    }
+
+    /// The reading's log density under each component alone, without its weight: what a Markov
+    /// [`Filter`](crate::markov::Filter) observes.
+    ///
+    /// # Errors
+    /// As [`score`](Self::score).
+    #[inline]
+    pub fn ln_likelihoods(&self, reading: &[T; D]) -> Result<[T; K]> {
+        Ok(self.likelihoods(reading)?.0)
+    }
+
+    #[inline(always)]
+    pub(crate) fn likelihoods(&self, reading: &[T; D]) -> Result<([T; K], bool)> {
+        let components = self.components.iter().map(Component::terms);
+        kernel::likelihoods(components, self.threshold, reading, &mut [T::ZERO; D])
     }
 }
 

@@ -4,6 +4,7 @@ use microbayes_math::packed::triangle_len;
 
 use super::kernel::{self, Terms};
 use super::{MAX_COMPONENTS, Score};
+use crate::entries::first_mut;
 use crate::{Error, Real, Result, check};
 
 /// The number of floats in one component over `size` columns.
@@ -87,8 +88,15 @@ impl<T: Real, S: AsRef<[T]>> MixtureView<T, S> {
         kernel::score(self.terms(), self.threshold, reading, deviation, responsibilities)
     }
 
+    pub(crate) fn likelihoods<const K: usize>(&self, reading: &[T]) -> Result<([T; K], bool)> {
+        check::require(reading.len() == self.size, "the reading", "one value a column")?;
+        let mut deviation = [T::ZERO; u8::MAX as usize];
+        let deviation = first_mut(&mut deviation, self.size);
+        kernel::likelihoods(self.terms(), self.threshold, reading, deviation)
+    }
+
     #[inline(always)]
-    fn terms(&self) -> impl Iterator<Item = Terms<'_, T>> {
+    fn terms(&self) -> impl Iterator<Item = Terms<'_, T>> + Clone {
         let mut rest = self.floats.as_ref();
         core::iter::from_fn(move || {
             let (&ln_peak, fields) = rest.split_off(..component_len(self.size))?.split_first()?;

@@ -74,6 +74,8 @@ models! {
     53 SUMMARY "a summary of draws",
     54 TRACE "a trace of draws",
     64 MIXTURE "a mixture",
+    65 MARKOV "a Markov filter",
+    66 MARKOV_MIXTURE "a hidden Markov model",
     127 NOTES "notes",
 }
 
