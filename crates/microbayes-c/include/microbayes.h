@@ -106,7 +106,38 @@ typedef struct {
   uint32_t glitch_every;
   // Lets the parameters drift within a segment.
   mbayes_forgetting forgetting;
+  // Allows for counts that clump, and faults that come in bursts.
+  bool robust;
 } mbayes_detector_settings;
+
+// Finds changes in a level that may slope or wander, in any unit and any kind of noise.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SIGNAL_DETECTOR_WORDS];
+} mbayes_signal_detector;
+
+// Where a signal is heading.
+typedef struct {
+  // What the next reading would be without new noise.
+  float level;
+  // The standard deviation of that estimate.
+  float level_sd;
+  // What the level gains at each reading.
+  float slope;
+  // The standard deviation of the noise that is new in each reading.
+  float noise_sd;
+} mbayes_trend;
+
+// The start of a new segment, if `found`. Otherwise all zeros.
+typedef struct {
+  // The number of its first reading, from 0. Refused readings have no number.
+  uint64_t start;
+  // The readings taken from that one on.
+  uint64_t delay;
+  // The probability that there has been a change since the last that was confirmed.
+  float probability;
+  bool found;
+} mbayes_change;
 
 // Learns a level and its noise.
 typedef struct {
@@ -155,17 +186,6 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_NORMAL_DETECTOR_WORDS];
 } mbayes_normal_detector;
-
-// The start of a new segment, if `found`. Otherwise all zeros.
-typedef struct {
-  // The number of its first reading, from 0. Refused readings have no number.
-  uint64_t start;
-  // The readings taken from that one on.
-  uint64_t delay;
-  // The probability that there has been a change since the last that was confirmed.
-  float probability;
-  bool found;
-} mbayes_change;
 
 // Learns a level, under known noise.
 typedef struct {
@@ -342,6 +362,54 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_CATEGORICAL_WORDS];
 } mbayes_categorical;
+
+// A Markov filter over 1 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV1_WORDS];
+} mbayes_markov1;
+
+// A Markov filter over 2 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV2_WORDS];
+} mbayes_markov2;
+
+// A Markov filter over 3 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV3_WORDS];
+} mbayes_markov3;
+
+// A Markov filter over 4 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV4_WORDS];
+} mbayes_markov4;
+
+// A Markov filter over 5 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV5_WORDS];
+} mbayes_markov5;
+
+// A Markov filter over 6 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV6_WORDS];
+} mbayes_markov6;
+
+// A Markov filter over 7 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV7_WORDS];
+} mbayes_markov7;
+
+// A Markov filter over 8 hidden states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_MARKOV8_WORDS];
+} mbayes_markov8;
 
 // A mixture. Columns: 1. Components: 1.
 typedef struct {
@@ -1062,6 +1130,30 @@ mbayes_forgetting mbayes_factor(float lambda);
 // The default settings of a detector.
 mbayes_detector_settings mbayes_detector_defaults(void);
 
+// Starts with no prior.
+mbayes_status mbayes_signal_detector_init(mbayes_signal_detector *detector, size_t sizeof_detector, const mbayes_detector_settings *settings);
+
+// Where the current segment is heading.
+mbayes_status mbayes_signal_detector_trend(const mbayes_signal_detector *detector, mbayes_trend *trend);
+
+// Learns from one reading, and gives the change that it confirms, if any.
+mbayes_status mbayes_signal_detector_observe(mbayes_signal_detector *detector, float reading, mbayes_change *change);
+
+// The most probable number of readings in the current segment.
+mbayes_status mbayes_signal_detector_run_length(const mbayes_signal_detector *detector, uint64_t *readings);
+
+// The probability that a new segment started within the last `readings`.
+mbayes_status mbayes_signal_detector_change_probability(const mbayes_signal_detector *detector, uint64_t readings, float *probability);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_signal_detector_save(const mbayes_signal_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_signal_detector_restore(mbayes_signal_detector *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_signal_detector_load(mbayes_signal_detector *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
 // Starts from the prior.
 mbayes_status mbayes_normal_init(mbayes_normal *model, size_t sizeof_model, const mbayes_normal_prior *prior, mbayes_forgetting forgetting);
 
@@ -1158,6 +1250,9 @@ mbayes_status mbayes_normal_load(mbayes_normal *model, size_t sizeof_model, cons
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_normal_detector_init(mbayes_normal_detector *detector, size_t sizeof_detector, const mbayes_normal_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_normal_detector_posterior(const mbayes_normal_detector *detector, mbayes_level_and_noise *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_normal_detector_observe(mbayes_normal_detector *detector, float reading, mbayes_change *change);
 
@@ -1166,9 +1261,6 @@ mbayes_status mbayes_normal_detector_run_length(const mbayes_normal_detector *de
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_normal_detector_change_probability(const mbayes_normal_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_normal_detector_posterior(const mbayes_normal_detector *detector, mbayes_level_and_noise *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_detector_save(const mbayes_normal_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1275,6 +1367,9 @@ mbayes_status mbayes_normal_mean_load(mbayes_normal_mean *model, size_t sizeof_m
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_normal_mean_detector_init(mbayes_normal_mean_detector *detector, size_t sizeof_detector, const mbayes_normal_mean_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_normal_mean_detector_posterior(const mbayes_normal_mean_detector *detector, mbayes_gaussian *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_normal_mean_detector_observe(mbayes_normal_mean_detector *detector, float reading, mbayes_change *change);
 
@@ -1283,9 +1378,6 @@ mbayes_status mbayes_normal_mean_detector_run_length(const mbayes_normal_mean_de
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_normal_mean_detector_change_probability(const mbayes_normal_mean_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_normal_mean_detector_posterior(const mbayes_normal_mean_detector *detector, mbayes_gaussian *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_mean_detector_save(const mbayes_normal_mean_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1392,6 +1484,9 @@ mbayes_status mbayes_normal_variance_load(mbayes_normal_variance *model, size_t 
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_normal_variance_detector_init(mbayes_normal_variance_detector *detector, size_t sizeof_detector, const mbayes_normal_variance_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_normal_variance_detector_posterior(const mbayes_normal_variance_detector *detector, mbayes_inverse_gamma *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_normal_variance_detector_observe(mbayes_normal_variance_detector *detector, float reading, mbayes_change *change);
 
@@ -1400,9 +1495,6 @@ mbayes_status mbayes_normal_variance_detector_run_length(const mbayes_normal_var
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_normal_variance_detector_change_probability(const mbayes_normal_variance_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_normal_variance_detector_posterior(const mbayes_normal_variance_detector *detector, mbayes_inverse_gamma *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_normal_variance_detector_save(const mbayes_normal_variance_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1509,6 +1601,9 @@ mbayes_status mbayes_bernoulli_load(mbayes_bernoulli *model, size_t sizeof_model
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_bernoulli_detector_init(mbayes_bernoulli_detector *detector, size_t sizeof_detector, const mbayes_bernoulli_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_bernoulli_detector_posterior(const mbayes_bernoulli_detector *detector, mbayes_beta *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_bernoulli_detector_observe(mbayes_bernoulli_detector *detector, bool reading, mbayes_change *change);
 
@@ -1517,9 +1612,6 @@ mbayes_status mbayes_bernoulli_detector_run_length(const mbayes_bernoulli_detect
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_bernoulli_detector_change_probability(const mbayes_bernoulli_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_bernoulli_detector_posterior(const mbayes_bernoulli_detector *detector, mbayes_beta *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_bernoulli_detector_save(const mbayes_bernoulli_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1626,6 +1718,9 @@ mbayes_status mbayes_poisson_load(mbayes_poisson *model, size_t sizeof_model, co
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_poisson_detector_init(mbayes_poisson_detector *detector, size_t sizeof_detector, const mbayes_poisson_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_poisson_detector_posterior(const mbayes_poisson_detector *detector, mbayes_gamma *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_poisson_detector_observe(mbayes_poisson_detector *detector, uint32_t reading, mbayes_change *change);
 
@@ -1634,9 +1729,6 @@ mbayes_status mbayes_poisson_detector_run_length(const mbayes_poisson_detector *
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_poisson_detector_change_probability(const mbayes_poisson_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_poisson_detector_posterior(const mbayes_poisson_detector *detector, mbayes_gamma *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_poisson_detector_save(const mbayes_poisson_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1743,6 +1835,9 @@ mbayes_status mbayes_exponential_load(mbayes_exponential *model, size_t sizeof_m
 // Starts with a proper prior, which says what a new segment may be like.
 mbayes_status mbayes_exponential_detector_init(mbayes_exponential_detector *detector, size_t sizeof_detector, const mbayes_exponential_prior *prior, const mbayes_detector_settings *settings);
 
+// What is known of the current segment's parameters.
+mbayes_status mbayes_exponential_detector_posterior(const mbayes_exponential_detector *detector, mbayes_gamma *posterior);
+
 // Learns from one reading, and gives the change that it confirms, if any.
 mbayes_status mbayes_exponential_detector_observe(mbayes_exponential_detector *detector, float reading, mbayes_change *change);
 
@@ -1751,9 +1846,6 @@ mbayes_status mbayes_exponential_detector_run_length(const mbayes_exponential_de
 
 // The probability that a new segment started within the last `readings`.
 mbayes_status mbayes_exponential_detector_change_probability(const mbayes_exponential_detector *detector, uint64_t readings, float *probability);
-
-// What is known of the current segment's parameters.
-mbayes_status mbayes_exponential_detector_posterior(const mbayes_exponential_detector *detector, mbayes_gamma *posterior);
 
 // Saves a snapshot to the start of `buffer`, and gives its length.
 mbayes_status mbayes_exponential_detector_save(const mbayes_exponential_detector *model, uint8_t *buffer, size_t room, size_t *bytes);
@@ -1971,11 +2063,262 @@ mbayes_status mbayes_negative_binomial_survival(const mbayes_negative_binomial *
 // The logarithm of the density or probability at `value`.
 mbayes_status mbayes_negative_binomial_ln_density(const mbayes_negative_binomial *distribution, uint32_t value, float *ln_density);
 
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov1_init(mbayes_markov1 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov1_init_dwell(mbayes_markov1 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov1_observe(mbayes_markov1 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov1_advance(mbayes_markov1 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov1_probabilities(const mbayes_markov1 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov1_likeliest(const mbayes_markov1 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov1_ln_evidence(const mbayes_markov1 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov1_save(const mbayes_markov1 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov1_restore(mbayes_markov1 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov1_load(mbayes_markov1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov2_init(mbayes_markov2 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov2_init_dwell(mbayes_markov2 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov2_observe(mbayes_markov2 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov2_advance(mbayes_markov2 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov2_probabilities(const mbayes_markov2 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov2_likeliest(const mbayes_markov2 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov2_ln_evidence(const mbayes_markov2 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov2_save(const mbayes_markov2 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov2_restore(mbayes_markov2 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov2_load(mbayes_markov2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov3_init(mbayes_markov3 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov3_init_dwell(mbayes_markov3 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov3_observe(mbayes_markov3 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov3_advance(mbayes_markov3 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov3_probabilities(const mbayes_markov3 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov3_likeliest(const mbayes_markov3 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov3_ln_evidence(const mbayes_markov3 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov3_save(const mbayes_markov3 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov3_restore(mbayes_markov3 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov3_load(mbayes_markov3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov4_init(mbayes_markov4 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov4_init_dwell(mbayes_markov4 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov4_observe(mbayes_markov4 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov4_advance(mbayes_markov4 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov4_probabilities(const mbayes_markov4 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov4_likeliest(const mbayes_markov4 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov4_ln_evidence(const mbayes_markov4 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov4_save(const mbayes_markov4 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov4_restore(mbayes_markov4 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov4_load(mbayes_markov4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov5_init(mbayes_markov5 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov5_init_dwell(mbayes_markov5 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov5_observe(mbayes_markov5 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov5_advance(mbayes_markov5 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov5_probabilities(const mbayes_markov5 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov5_likeliest(const mbayes_markov5 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov5_ln_evidence(const mbayes_markov5 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov5_save(const mbayes_markov5 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov5_restore(mbayes_markov5 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov5_load(mbayes_markov5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov6_init(mbayes_markov6 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov6_init_dwell(mbayes_markov6 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov6_observe(mbayes_markov6 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov6_advance(mbayes_markov6 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov6_probabilities(const mbayes_markov6 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov6_likeliest(const mbayes_markov6 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov6_ln_evidence(const mbayes_markov6 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov6_save(const mbayes_markov6 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov6_restore(mbayes_markov6 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov6_load(mbayes_markov6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov7_init(mbayes_markov7 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov7_init_dwell(mbayes_markov7 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov7_observe(mbayes_markov7 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov7_advance(mbayes_markov7 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov7_probabilities(const mbayes_markov7 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov7_likeliest(const mbayes_markov7 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov7_ln_evidence(const mbayes_markov7 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov7_save(const mbayes_markov7 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov7_restore(mbayes_markov7 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov7_load(mbayes_markov7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with each state's probabilities for the next reading, row after row.
+mbayes_status mbayes_markov8_init(mbayes_markov8 *filter, size_t sizeof_filter, const float *transitions, size_t length);
+
+// Starts with the mean time that each state lasts, in any unit.
+mbayes_status mbayes_markov8_init_dwell(mbayes_markov8 *filter, size_t sizeof_filter, const float *dwell_times, size_t length);
+
+// Takes a reading's log likelihood in each state, at `elapsed` after the last: 1 for
+// the next reading. Gives its log density, which is low if it is unusual.
+mbayes_status mbayes_markov8_observe(mbayes_markov8 *filter, float elapsed, const float *ln_likelihoods, size_t length, float *ln_density);
+
+// Lets time pass with no reading.
+mbayes_status mbayes_markov8_advance(mbayes_markov8 *filter, float elapsed);
+
+// Each state's probability now.
+mbayes_status mbayes_markov8_probabilities(const mbayes_markov8 *filter, float *probabilities, size_t length);
+
+// The most probable state now, from 0.
+mbayes_status mbayes_markov8_likeliest(const mbayes_markov8 *filter, size_t *state);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_markov8_ln_evidence(const mbayes_markov8 *filter, float *ln_evidence);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_markov8_save(const mbayes_markov8 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_markov8_restore(mbayes_markov8 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_markov8_load(mbayes_markov8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x1_load(mbayes_mixture1x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture1x1_score(const mbayes_mixture1x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x1_ln_likelihoods(const mbayes_mixture1x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x2_load(mbayes_mixture1x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -1983,11 +2326,17 @@ mbayes_status mbayes_mixture1x2_load(mbayes_mixture1x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture1x2_score(const mbayes_mixture1x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x2_ln_likelihoods(const mbayes_mixture1x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x3_load(mbayes_mixture1x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture1x3_score(const mbayes_mixture1x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x3_ln_likelihoods(const mbayes_mixture1x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x4_load(mbayes_mixture1x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -1995,11 +2344,17 @@ mbayes_status mbayes_mixture1x4_load(mbayes_mixture1x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture1x4_score(const mbayes_mixture1x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x4_ln_likelihoods(const mbayes_mixture1x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x5_load(mbayes_mixture1x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture1x5_score(const mbayes_mixture1x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x5_ln_likelihoods(const mbayes_mixture1x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x6_load(mbayes_mixture1x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2007,11 +2362,17 @@ mbayes_status mbayes_mixture1x6_load(mbayes_mixture1x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture1x6_score(const mbayes_mixture1x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x6_ln_likelihoods(const mbayes_mixture1x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x7_load(mbayes_mixture1x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture1x7_score(const mbayes_mixture1x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x7_ln_likelihoods(const mbayes_mixture1x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture1x8_load(mbayes_mixture1x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2019,11 +2380,17 @@ mbayes_status mbayes_mixture1x8_load(mbayes_mixture1x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture1x8_score(const mbayes_mixture1x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture1x8_ln_likelihoods(const mbayes_mixture1x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x1_load(mbayes_mixture2x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture2x1_score(const mbayes_mixture2x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x1_ln_likelihoods(const mbayes_mixture2x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x2_load(mbayes_mixture2x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2031,11 +2398,17 @@ mbayes_status mbayes_mixture2x2_load(mbayes_mixture2x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture2x2_score(const mbayes_mixture2x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x2_ln_likelihoods(const mbayes_mixture2x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x3_load(mbayes_mixture2x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture2x3_score(const mbayes_mixture2x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x3_ln_likelihoods(const mbayes_mixture2x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x4_load(mbayes_mixture2x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2043,11 +2416,17 @@ mbayes_status mbayes_mixture2x4_load(mbayes_mixture2x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture2x4_score(const mbayes_mixture2x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x4_ln_likelihoods(const mbayes_mixture2x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x5_load(mbayes_mixture2x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture2x5_score(const mbayes_mixture2x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x5_ln_likelihoods(const mbayes_mixture2x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x6_load(mbayes_mixture2x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2055,11 +2434,17 @@ mbayes_status mbayes_mixture2x6_load(mbayes_mixture2x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture2x6_score(const mbayes_mixture2x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x6_ln_likelihoods(const mbayes_mixture2x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x7_load(mbayes_mixture2x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture2x7_score(const mbayes_mixture2x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x7_ln_likelihoods(const mbayes_mixture2x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture2x8_load(mbayes_mixture2x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2067,11 +2452,17 @@ mbayes_status mbayes_mixture2x8_load(mbayes_mixture2x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture2x8_score(const mbayes_mixture2x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture2x8_ln_likelihoods(const mbayes_mixture2x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x1_load(mbayes_mixture3x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture3x1_score(const mbayes_mixture3x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x1_ln_likelihoods(const mbayes_mixture3x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x2_load(mbayes_mixture3x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2079,11 +2470,17 @@ mbayes_status mbayes_mixture3x2_load(mbayes_mixture3x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture3x2_score(const mbayes_mixture3x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x2_ln_likelihoods(const mbayes_mixture3x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x3_load(mbayes_mixture3x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture3x3_score(const mbayes_mixture3x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x3_ln_likelihoods(const mbayes_mixture3x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x4_load(mbayes_mixture3x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2091,11 +2488,17 @@ mbayes_status mbayes_mixture3x4_load(mbayes_mixture3x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture3x4_score(const mbayes_mixture3x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x4_ln_likelihoods(const mbayes_mixture3x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x5_load(mbayes_mixture3x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture3x5_score(const mbayes_mixture3x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x5_ln_likelihoods(const mbayes_mixture3x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x6_load(mbayes_mixture3x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2103,11 +2506,17 @@ mbayes_status mbayes_mixture3x6_load(mbayes_mixture3x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture3x6_score(const mbayes_mixture3x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x6_ln_likelihoods(const mbayes_mixture3x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x7_load(mbayes_mixture3x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture3x7_score(const mbayes_mixture3x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x7_ln_likelihoods(const mbayes_mixture3x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture3x8_load(mbayes_mixture3x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2115,11 +2524,17 @@ mbayes_status mbayes_mixture3x8_load(mbayes_mixture3x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture3x8_score(const mbayes_mixture3x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture3x8_ln_likelihoods(const mbayes_mixture3x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x1_load(mbayes_mixture4x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture4x1_score(const mbayes_mixture4x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x1_ln_likelihoods(const mbayes_mixture4x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x2_load(mbayes_mixture4x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2127,11 +2542,17 @@ mbayes_status mbayes_mixture4x2_load(mbayes_mixture4x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture4x2_score(const mbayes_mixture4x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x2_ln_likelihoods(const mbayes_mixture4x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x3_load(mbayes_mixture4x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture4x3_score(const mbayes_mixture4x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x3_ln_likelihoods(const mbayes_mixture4x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x4_load(mbayes_mixture4x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2139,11 +2560,17 @@ mbayes_status mbayes_mixture4x4_load(mbayes_mixture4x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture4x4_score(const mbayes_mixture4x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x4_ln_likelihoods(const mbayes_mixture4x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x5_load(mbayes_mixture4x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture4x5_score(const mbayes_mixture4x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x5_ln_likelihoods(const mbayes_mixture4x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x6_load(mbayes_mixture4x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2151,11 +2578,17 @@ mbayes_status mbayes_mixture4x6_load(mbayes_mixture4x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture4x6_score(const mbayes_mixture4x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x6_ln_likelihoods(const mbayes_mixture4x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x7_load(mbayes_mixture4x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture4x7_score(const mbayes_mixture4x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x7_ln_likelihoods(const mbayes_mixture4x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture4x8_load(mbayes_mixture4x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2163,11 +2596,17 @@ mbayes_status mbayes_mixture4x8_load(mbayes_mixture4x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture4x8_score(const mbayes_mixture4x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture4x8_ln_likelihoods(const mbayes_mixture4x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x1_load(mbayes_mixture5x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture5x1_score(const mbayes_mixture5x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x1_ln_likelihoods(const mbayes_mixture5x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x2_load(mbayes_mixture5x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2175,11 +2614,17 @@ mbayes_status mbayes_mixture5x2_load(mbayes_mixture5x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture5x2_score(const mbayes_mixture5x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x2_ln_likelihoods(const mbayes_mixture5x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x3_load(mbayes_mixture5x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture5x3_score(const mbayes_mixture5x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x3_ln_likelihoods(const mbayes_mixture5x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x4_load(mbayes_mixture5x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2187,11 +2632,17 @@ mbayes_status mbayes_mixture5x4_load(mbayes_mixture5x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture5x4_score(const mbayes_mixture5x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x4_ln_likelihoods(const mbayes_mixture5x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x5_load(mbayes_mixture5x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture5x5_score(const mbayes_mixture5x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x5_ln_likelihoods(const mbayes_mixture5x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x6_load(mbayes_mixture5x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2199,11 +2650,17 @@ mbayes_status mbayes_mixture5x6_load(mbayes_mixture5x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture5x6_score(const mbayes_mixture5x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x6_ln_likelihoods(const mbayes_mixture5x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x7_load(mbayes_mixture5x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture5x7_score(const mbayes_mixture5x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x7_ln_likelihoods(const mbayes_mixture5x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture5x8_load(mbayes_mixture5x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2211,11 +2668,17 @@ mbayes_status mbayes_mixture5x8_load(mbayes_mixture5x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture5x8_score(const mbayes_mixture5x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture5x8_ln_likelihoods(const mbayes_mixture5x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x1_load(mbayes_mixture6x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture6x1_score(const mbayes_mixture6x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x1_ln_likelihoods(const mbayes_mixture6x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x2_load(mbayes_mixture6x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2223,11 +2686,17 @@ mbayes_status mbayes_mixture6x2_load(mbayes_mixture6x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture6x2_score(const mbayes_mixture6x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x2_ln_likelihoods(const mbayes_mixture6x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x3_load(mbayes_mixture6x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture6x3_score(const mbayes_mixture6x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x3_ln_likelihoods(const mbayes_mixture6x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x4_load(mbayes_mixture6x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2235,11 +2704,17 @@ mbayes_status mbayes_mixture6x4_load(mbayes_mixture6x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture6x4_score(const mbayes_mixture6x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x4_ln_likelihoods(const mbayes_mixture6x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x5_load(mbayes_mixture6x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture6x5_score(const mbayes_mixture6x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x5_ln_likelihoods(const mbayes_mixture6x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x6_load(mbayes_mixture6x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2247,11 +2722,17 @@ mbayes_status mbayes_mixture6x6_load(mbayes_mixture6x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture6x6_score(const mbayes_mixture6x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x6_ln_likelihoods(const mbayes_mixture6x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x7_load(mbayes_mixture6x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture6x7_score(const mbayes_mixture6x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x7_ln_likelihoods(const mbayes_mixture6x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture6x8_load(mbayes_mixture6x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2259,11 +2740,17 @@ mbayes_status mbayes_mixture6x8_load(mbayes_mixture6x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture6x8_score(const mbayes_mixture6x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture6x8_ln_likelihoods(const mbayes_mixture6x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x1_load(mbayes_mixture7x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture7x1_score(const mbayes_mixture7x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x1_ln_likelihoods(const mbayes_mixture7x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x2_load(mbayes_mixture7x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2271,11 +2758,17 @@ mbayes_status mbayes_mixture7x2_load(mbayes_mixture7x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture7x2_score(const mbayes_mixture7x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x2_ln_likelihoods(const mbayes_mixture7x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x3_load(mbayes_mixture7x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture7x3_score(const mbayes_mixture7x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x3_ln_likelihoods(const mbayes_mixture7x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x4_load(mbayes_mixture7x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2283,11 +2776,17 @@ mbayes_status mbayes_mixture7x4_load(mbayes_mixture7x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture7x4_score(const mbayes_mixture7x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x4_ln_likelihoods(const mbayes_mixture7x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x5_load(mbayes_mixture7x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture7x5_score(const mbayes_mixture7x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x5_ln_likelihoods(const mbayes_mixture7x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x6_load(mbayes_mixture7x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2295,11 +2794,17 @@ mbayes_status mbayes_mixture7x6_load(mbayes_mixture7x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture7x6_score(const mbayes_mixture7x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x6_ln_likelihoods(const mbayes_mixture7x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x7_load(mbayes_mixture7x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture7x7_score(const mbayes_mixture7x7 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x7_ln_likelihoods(const mbayes_mixture7x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture7x8_load(mbayes_mixture7x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2307,11 +2812,17 @@ mbayes_status mbayes_mixture7x8_load(mbayes_mixture7x8 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture7x8_score(const mbayes_mixture7x8 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture7x8_ln_likelihoods(const mbayes_mixture7x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x1_load(mbayes_mixture8x1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture8x1_score(const mbayes_mixture8x1 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x1_ln_likelihoods(const mbayes_mixture8x1 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x2_load(mbayes_mixture8x2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2319,11 +2830,17 @@ mbayes_status mbayes_mixture8x2_load(mbayes_mixture8x2 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture8x2_score(const mbayes_mixture8x2 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x2_ln_likelihoods(const mbayes_mixture8x2 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x3_load(mbayes_mixture8x3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture8x3_score(const mbayes_mixture8x3 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x3_ln_likelihoods(const mbayes_mixture8x3 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x4_load(mbayes_mixture8x4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2331,11 +2848,17 @@ mbayes_status mbayes_mixture8x4_load(mbayes_mixture8x4 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture8x4_score(const mbayes_mixture8x4 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x4_ln_likelihoods(const mbayes_mixture8x4 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x5_load(mbayes_mixture8x5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture8x5_score(const mbayes_mixture8x5 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x5_ln_likelihoods(const mbayes_mixture8x5 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x6_load(mbayes_mixture8x6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
@@ -2343,17 +2866,26 @@ mbayes_status mbayes_mixture8x6_load(mbayes_mixture8x6 *model, size_t sizeof_mod
 // Scores one reading.
 mbayes_status mbayes_mixture8x6_score(const mbayes_mixture8x6 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x6_ln_likelihoods(const mbayes_mixture8x6 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x7_load(mbayes_mixture8x7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture8x7_score(const mbayes_mixture8x7 *model, const float *reading, size_t length, mbayes_score *score);
 
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x7_ln_likelihoods(const mbayes_mixture8x7 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
+
 // Initialises from a snapshot alone, with the settings that it holds.
 mbayes_status mbayes_mixture8x8_load(mbayes_mixture8x8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 // Scores one reading.
 mbayes_status mbayes_mixture8x8_score(const mbayes_mixture8x8 *model, const float *reading, size_t length, mbayes_score *score);
+
+// The reading's log density under each component alone, for a Markov filter.
+mbayes_status mbayes_mixture8x8_ln_likelihoods(const mbayes_mixture8x8 *model, const float *reading, size_t length, float *ln_likelihoods, size_t components);
 
 // A gate at `sds` predictive sds.
 mbayes_gate mbayes_gate_at(float sds);

@@ -1,9 +1,12 @@
-//! Change points, over any of the conjugate models.
+//! Change points, in a sensor's signal or over any of the conjugate models.
 
-use microbayes::changepoint::{Change, Settings};
+use microbayes::changepoint::{Change, Detector, Segment, Settings, Signal, Trend};
+use microbayes::snapshot::Snapshot;
 
+use crate::boundary::{give, input, output};
 use crate::estimator::{mbayes_forgetting, mbayes_remember};
 use crate::status::Result;
+use crate::storage::Storage;
 
 size!(MBAYES_HYPOTHESES = 16);
 
@@ -20,13 +23,21 @@ pub struct mbayes_detector_settings {
     glitch_every: u32,
     /// Lets the parameters drift within a segment.
     forgetting: mbayes_forgetting,
+    /// Allows for counts that clump, and faults that come in bursts.
+    robust: bool,
 }
 
 impl mbayes_detector_settings {
-    pub(crate) fn get(&self) -> Result<Settings<f32>> {
-        let Self { mean_run, odds, delay, glitch_every, forgetting } = *self;
+    pub(crate) fn detector<S: Segment<Scalar = f32>>(
+        &self,
+        prior: S,
+    ) -> Result<Detector<S, MBAYES_HYPOTHESES>> {
+        let Self { mean_run, odds, delay, glitch_every, forgetting, robust } = *self;
         let glitch_every = (glitch_every > 0).then_some(glitch_every);
-        Ok(Settings { mean_run, odds, delay, glitch_every, forgetting: forgetting.get()? })
+        let settings =
+            Settings { mean_run, odds, delay, glitch_every, forgetting: forgetting.get()? };
+        let detector = Detector::with_settings(prior, settings)?;
+        Ok(if robust { detector.robust() } else { detector })
     }
 }
 
@@ -35,7 +46,14 @@ impl mbayes_detector_settings {
 pub extern "C" fn mbayes_detector_defaults() -> mbayes_detector_settings {
     let Settings { mean_run, odds, delay, glitch_every, .. } = Settings::<f32>::DEFAULT;
     let glitch_every = glitch_every.unwrap_or(0);
-    mbayes_detector_settings { mean_run, odds, delay, glitch_every, forgetting: mbayes_remember() }
+    mbayes_detector_settings {
+        mean_run,
+        odds,
+        delay,
+        glitch_every,
+        forgetting: mbayes_remember(),
+        robust: false,
+    }
 }
 
 /// The start of a new segment, if `found`. Otherwise all zeros.
@@ -78,10 +96,24 @@ macro_rules! detector {
                 prior: *const $prior,
                 settings: *const mbayes_detector_settings,
             ) {
-                let new = Detector::with_settings(input(prior)?.get(), input(settings)?.get()?)?;
+                let new = input(settings)?.detector(input(prior)?.get())?;
                 $name::start(detector, sizeof_detector, new)
             }
 
+            /// What is known of the current segment's parameters.
+            fn [<$name _posterior>](detector: *const $name, posterior: *mut $posterior) {
+                $posterior::receive(posterior, $name::get(detector)?.posterior()?)
+            }
+        }}
+
+        any_detector!($name, $reading);
+    };
+}
+
+/// What does not depend on the model of a segment.
+macro_rules! any_detector {
+    ($name:ident, $reading:ident) => {
+        pastey::paste! { export! {
             /// Learns from one reading, and gives the change that it confirms, if any.
             fn [<$name _observe>](
                 detector: *mut $name,
@@ -105,13 +137,46 @@ macro_rules! detector {
             ) {
                 give(probability, $name::get(detector)?.change_probability(readings))
             }
-
-            /// What is known of the current segment's parameters.
-            fn [<$name _posterior>](detector: *const $name, posterior: *mut $posterior) {
-                $posterior::receive(posterior, $name::get(detector)?.posterior()?)
-            }
         }}
 
         snapshots!($name);
     };
 }
+
+storage! {
+    /// Finds changes in a level that may slope or wander, in any unit and any kind of noise.
+    mbayes_signal_detector(Detector<Signal<f32>, MBAYES_HYPOTHESES>) in u64, id 0x710
+}
+
+/// Where a signal is heading.
+#[repr(C)]
+pub struct mbayes_trend {
+    /// What the next reading would be without new noise.
+    level: f32,
+    /// The standard deviation of that estimate.
+    level_sd: f32,
+    /// What the level gains at each reading.
+    slope: f32,
+    /// The standard deviation of the noise that is new in each reading.
+    noise_sd: f32,
+}
+
+export! {
+    /// Starts with no prior.
+    fn mbayes_signal_detector_init(
+        detector: *mut mbayes_signal_detector,
+        sizeof_detector: usize,
+        settings: *const mbayes_detector_settings,
+    ) {
+        let new = input(settings)?.detector(Signal::new())?;
+        mbayes_signal_detector::start(detector, sizeof_detector, new)
+    }
+
+    /// Where the current segment is heading.
+    fn mbayes_signal_detector_trend(detector: *const mbayes_signal_detector, trend: *mut mbayes_trend) {
+        let Trend { level, level_sd, slope, noise_sd } = mbayes_signal_detector::get(detector)?.trend()?;
+        give(trend, mbayes_trend { level, level_sd, slope, noise_sd })
+    }
+}
+
+any_detector!(mbayes_signal_detector, f32);

@@ -3,13 +3,13 @@
 //! Run it with `cargo run --example change_point`.
 
 use microbayes::Pcg32;
-use microbayes::changepoint::{Detector, level_prior};
+use microbayes::changepoint::{Detector, Signal};
 use microbayes::distribution::Normal;
 use microbayes::prelude::*;
 
 fn main() -> microbayes::Result<()> {
-    // A level somewhere near 20, read with a noise of about 0.1.
-    let mut detector = Detector::<_, 16>::new(level_prior(20.0_f32, 0.1))?;
+    // It needs no prior and no unit, and keeps 16 hypotheses about the last change.
+    let mut detector = Detector::<Signal<f32>, 16>::default();
 
     // A simulated sensor, whose level rises by 1 at reading 300.
     let (noise, mut rng) = (Normal::new(0.0, 0.1)?, Pcg32::new(1, 1));

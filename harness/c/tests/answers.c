@@ -143,6 +143,43 @@ static void rates(void) {
     ANSWERS(200 / (3.0 - 1), mbayes_lomax_mean, &life);
 }
 
+// A level climbs by 0.01 a reading, with a glitch at reading 100 and a step at 300.
+static void signal_detector(void) {
+    static mbayes_signal_detector detector;
+    const mbayes_detector_settings settings = mbayes_detector_defaults();
+    const float noise[3] = {0.1f, -0.1f, 0};
+    mbayes_change change;
+    mbayes_trend trend;
+    OK(mbayes_signal_detector_init(&detector, sizeof detector, &settings));
+    for (int i = 0; i < 400; i++) {
+        const float reading = 0.01f * (float)i + (i < 300 ? 20.0f : 22.0f) + noise[i % 3];
+        OK(mbayes_signal_detector_observe(&detector, i == 100 ? 900.0f : reading, &change));
+        EXPECT(change.found == (i == 304) && change.start == (i == 304 ? 300u : 0u));
+    }
+    OK(mbayes_signal_detector_trend(&detector, &trend));
+    EXPECT(fabsf(trend.level - 26) < 0.1f && fabsf(trend.slope - 0.01f) < 0.005f);
+}
+
+// From even odds, a reading that is three times as likely in state 0; then a step of the chain.
+static void markov(void) {
+    const float transitions[4] = {0.9f, 0.1f, 0.2f, 0.8f}, dwell_times[2] = {1, 3};
+    const float ln_likelihoods[2] = {1.0986123f, 0};
+    float probabilities[2], ln_density;
+    size_t state;
+    mbayes_markov2 filter;
+    OK(mbayes_markov2_init(&filter, sizeof filter, transitions, 4));
+    OK(mbayes_markov2_observe(&filter, 1, ln_likelihoods, 2, &ln_density));
+    ANSWERS(log(2), mbayes_markov2_ln_evidence, &filter);
+    OK(mbayes_markov2_advance(&filter, 1));
+    OK(mbayes_markov2_probabilities(&filter, probabilities, 2));
+    EXPECT(is_near(ln_density, log(2)) && is_near(probabilities[0], 0.75 * 0.9 + 0.25 * 0.2));
+    OK(mbayes_markov2_init_dwell(&filter, sizeof filter, dwell_times, 2));
+    OK(mbayes_markov2_advance(&filter, 100));
+    OK(mbayes_markov2_probabilities(&filter, probabilities, 2));
+    OK(mbayes_markov2_likeliest(&filter, &state));
+    EXPECT(state == 1 && is_near(probabilities[1], 0.75));
+}
+
 // A rate steps from 2 to 40 at reading 30, and the detector is rebuilt from a snapshot at each.
 static void change_points(void) {
     static mbayes_poisson_detector detector;
@@ -227,6 +264,8 @@ static void resting_feature(void) {
 }
 
 int main(void) {
+    signal_detector();
+    markov();
     regression();
     resting_feature();
     least_squares();

@@ -1,7 +1,7 @@
 //! Which changes are confirmed, and when.
 
 use microbayes::changepoint::{Detector, Settings, level_prior};
-use microbayes::conjugate::{Model, NormalPrior};
+use microbayes::conjugate::{Model, NormalMeanPrior, NormalPrior};
 use microbayes::prelude::*;
 
 use crate::{assert_near, noisy, starts};
@@ -118,4 +118,19 @@ fn a_reset_detector_is_a_new_one() {
     assert_eq!(starts(&mut used, noisy(5, 200, step(100, 8.0))), [100]);
     used.reset();
     assert_eq!(used, detector(Settings::DEFAULT));
+}
+
+#[test]
+fn a_step_is_found_however_far_the_level_is_from_the_prior() {
+    for level in [30.0, 10_000.0, -2e5] {
+        let noise = noisy(14, 400, step(200, 100.0));
+        let readings = || noise.iter().map(|noise| (level + 0.1 * noise) as f32);
+        let mut unknown_noise = Detector::<_, 16>::new(level_prior(20.0_f32, 0.1)).unwrap();
+        let mut known = Detector::<_, 16>::new(NormalMeanPrior::new(20.0_f32, 3.0, 0.1)).unwrap();
+        assert_eq!(
+            [starts(&mut unknown_noise, readings()), starts(&mut known, readings())],
+            [[200]; 2]
+        );
+        assert!(unknown_noise.posterior().unwrap().sd().interval(0.9999).unwrap().contains(0.1));
+    }
 }

@@ -1,10 +1,10 @@
 //! Every estimator, through the one suite that says what their shared methods mean.
 
 mod conjugate;
+mod markov;
 mod regression;
 mod robust;
 mod state_space;
-mod markov;
 
 /// Readings from 0.125 to about 2 that do not repeat soon.
 fn level<T: microbayes::Real>(row: u32) -> T {

@@ -42,12 +42,12 @@ fn filters<T: Real>(pinned: [(usize, u32); 3]) {
 
 #[test]
 fn in_f32() {
-    filters::<f32>([(89, 0x4e66_a6cd), (2, 0x0000_0002), (3, 0x0000_0003)]);
+    filters::<f32>([(89, 0x4e66_a6cd), (89, 0xa238_6dda), (129, 0x96d5_7618)]);
 }
 
 #[test]
 fn in_f64() {
-    filters::<f64>([(157, 0x589d_2a76), (5, 0x0000_0005), (6, 0x0000_0006)]);
+    filters::<f64>([(157, 0x589d_2a76), (157, 0xd35c_bfa6), (237, 0xf172_c604)]);
 }
 
 /// Two states have a closed form: the chance of a change is its limit times 1 - exp(-t Σ rates).
@@ -57,7 +57,8 @@ fn dwell_times_give_the_closed_form_over_any_time() {
     for elapsed in [1e-9, 0.01, 0.05, 1.0, 1e4, 1e30] {
         let expected = times.map(|time| -f64::exp_m1(-elapsed * rates) / (time * rates));
         let double = Transitions::dwell_times(times).over(elapsed).unwrap();
-        let single = Transitions::dwell_times(times.map(|t| t as f32)).over(elapsed as f32).unwrap();
+        let single =
+            Transitions::dwell_times(times.map(|t| t as f32)).over(elapsed as f32).unwrap();
         for (state, expected) in expected.into_iter().enumerate() {
             assert_relative(double[state][1 - state], expected, 1e-13);
             assert_relative(single[state][1 - state].into(), expected, 1e-5);
@@ -76,7 +77,8 @@ fn a_state_that_nothing_leads_back_to_survives_any_run_against_it() {
 
 #[test]
 fn a_mixtures_likelihoods_leave_out_its_weights() {
-    let state = |weight, variance| Component::new(weight, [0.0; 2], &[[variance, 0.0], [0.0, variance]]);
+    let state =
+        |weight, variance| Component::new(weight, [0.0; 2], &[[variance, 0.0], [0.0, variance]]);
     for variance in [1e-38_f32, 1.0, 1e38] {
         let mixture = Mixture::new([0.9, 0.1].map(|weight| state(weight, variance).unwrap()), 0.0);
         for ln_likelihood in mixture.ln_likelihoods(&[0.0; 2]).unwrap() {

@@ -50,7 +50,8 @@ fn all_paths(chain: &Chain, likelihoods: &[Vec<f64>]) -> Vec<(Vec<u8>, f64)> {
             let prior = path.last().map_or(chain.initial[state], arriving);
             ([path, &[state as u8][..]].concat(), density * prior * row[state])
         };
-        paths = paths.iter().flat_map(|path| (0..row.len()).map(move |s| longer(path, s))).collect();
+        paths =
+            paths.iter().flat_map(|path| (0..row.len()).map(move |s| longer(path, s))).collect();
     }
     paths
 }
@@ -99,7 +100,11 @@ fn filter_smoother_path_and_evidence_equal_a_sum_over_all_paths() {
         let sequence = Sequence::new(&readings, 1).unwrap();
         let model = HiddenMarkov::new(&sequence, 3, Covariance::Full).unwrap().without_floor();
         let fit = model.fit_from(&Em { max_reseedings: 0, ..steps(0) }, &states, &chain).unwrap();
-        assert_all_close(&[filter.ln_evidence().unwrap(), fit.states.bound], &[ln_evidence; 2], 1e-12);
+        assert_all_close(
+            &[filter.ln_evidence().unwrap(), fit.states.bound],
+            &[ln_evidence; 2],
+            1e-12,
+        );
         for (row, smoothed) in fit.smooth(&sequence).unwrap().row_iter().enumerate() {
             assert_all_close(smoothed.transpose().as_slice(), &marginal(&paths, row, 3), 1e-11);
         }
@@ -113,7 +118,11 @@ fn each_iteration_has_hmmlearns_likelihood() {
     let reference: Value = serde_json::from_str(include_str!("markov_reference.json")).unwrap();
     let sequence = sequence(&table(&reference["rows"]));
     let covariance = DMatrix::from_diagonal(&vec![2.0, 90.0].into());
-    let state = |mean: Vec<f64>| Component { weight: 1.0, mean: mean.into(), covariance: covariance.clone() };
+    let state = |mean: Vec<f64>| Component {
+        weight: 1.0,
+        mean: mean.into(),
+        covariance: covariance.clone(),
+    };
     let states: Vec<_> = table(&reference["means"]).into_iter().map(state).collect();
     let transitions = DMatrix::identity(3, 3) * 0.7 + DMatrix::repeat(3, 3, 0.1);
     let chain = Chain { initial: DVector::repeat(3, 1.0 / 3.0), transitions };
@@ -157,12 +166,14 @@ fn the_number_of_states_is_chosen_in_any_unit_and_past_missing_rows() {
 
 #[test]
 fn firmware_gets_the_hosts_bits_and_can_leave_the_state_that_the_log_ended_in() {
+    type Device = Online<MarkovMixture<f32, Mixture<f32, 1, 2>, 2>>;
     let mut rng = Pcg32::new(4, 4);
     let rows: Rows = (0..200).map(|t| vec![f64::from(t / 100 * 50) + normal(&mut rng)]).collect();
     let mut host = fit(&rows, 2).filter::<f32>(-10.0).unwrap();
-    type Device = Online<MarkovMixture<f32, Mixture<f32, 1, 2>, 2>>;
     let mut device = Device::from_snapshot(&saved(&host)).unwrap();
-    for (x, state, anomalous) in [(50.3, 1, false), (0.4, 0, false), (20.0, 0, true), (49.0, 1, false)] {
+    for (x, state, anomalous) in
+        [(50.3, 1, false), (0.4, 0, false), (20.0, 0, true), (49.0, 1, false)]
+    {
         let (ours, theirs) = (host.observe(&[x]).unwrap(), device.observe(&[x]).unwrap());
         assert_eq!((theirs.component, theirs.anomalous), (state, anomalous));
         assert_eq!(ours.ln_density, theirs.ln_density);

@@ -112,7 +112,9 @@ fn chosen(data: &Data) -> microbayes_em::Result<Vec<f64>> {
 
 #[test]
 fn set_points_are_states_in_any_unit() {
-    for levels in [&[0.0, 0.0, 0.0, 1500.0, 1500.0][..], &[0.0, 750.0, 1500.0], &[0.0, 800.0, 1500.0]] {
+    for levels in
+        [&[0.0, 0.0, 0.0, 1500.0, 1500.0][..], &[0.0, 750.0, 1500.0], &[0.0, 800.0, 1500.0]]
+    {
         for unit in [1.0, 3.7e-6] {
             let values: Vec<f64> = levels.iter().cycle().take(58).map(|x| x * unit).collect();
             let mut means = chosen(&Data::new(&values, 1).unwrap()).unwrap();
@@ -130,7 +132,8 @@ fn a_histogram_of_shares_is_too_few_rows_to_choose_from() {
     let sizes: Vec<f64> = (3..31).map(f64::from).collect();
     let bell = |size: f64, mean: f64, sd: f64| (-0.5 * ((size - mean) / sd).powi(2)).exp() / sd;
     let histogram = |rows: f64| {
-        let count = |&size: &f64| rows * 0.4 * (0.6 * bell(size, 10.0, 2.0) + 0.4 * bell(size, 20.0, 3.0));
+        let count =
+            |&size: &f64| rows * 0.4 * (0.6 * bell(size, 10.0, 2.0) + 0.4 * bell(size, 20.0, 3.0));
         Data::weighted(&sizes, 1, &sizes.iter().map(count).collect::<Vec<_>>()).unwrap()
     };
     assert!(matches!(chosen(&histogram(1.0)), Err(microbayes_em::Error::TooLittleWeight { .. })));

@@ -53,7 +53,8 @@ impl Chain {
     pub(super) fn checked(&self, states: usize) -> Result<Self> {
         let fits = self.initial.len() == states && self.transitions.shape() == (states, states);
         require(fits && states <= MAX_STATES, "the chain", "over the model's states")?;
-        let mut totals = self.transitions.row_iter().map(|row| row.sum()).chain([self.initial.sum()]);
+        let mut totals =
+            self.transitions.row_iter().map(|row| row.sum()).chain([self.initial.sum()]);
         let is_sound = self.initial.iter().chain(&self.transitions).all(|&entry| entry >= 0.0)
             && totals.all(|total| (total - 1.0).abs() < 0.01);
         require(is_sound, "each row of the chain", "probabilities that sum to 1")?;
@@ -131,7 +132,11 @@ impl<'a> HiddenMarkov<'a> {
     ///
     /// # Errors
     /// As [`fit`](Self::fit) with one state.
-    pub fn choose(sequence: &'a Sequence, covariance: Covariance, em: &Em<'_>) -> Result<MarkovFit> {
+    pub fn choose(
+        sequence: &'a Sequence,
+        covariance: Covariance,
+        em: &Em<'_>,
+    ) -> Result<MarkovFit> {
         let search = Em { restarts: em.restarts.div_ceil(2), ..em.screening() };
         let mut model = Self::new(sequence, 1, covariance)?;
         let mut best = Em { restarts: 1, ..search }.fit(&model)?;

@@ -53,7 +53,8 @@ impl MarkovFit {
             let (mean, covariance) = sequence.data.standardise(mean, covariance)?;
             ComponentDensity::new(1.0, mean, &covariance)
         };
-        let densities: Vec<_> = self.states.components.iter().map(density).collect::<Result<_>>()?;
+        let densities: Vec<_> =
+            self.states.components.iter().map(density).collect::<Result<_>>()?;
         self.chain.checked(densities.len()).map(|chain| (densities, chain))
     }
 
@@ -65,7 +66,8 @@ impl MarkovFit {
     pub fn smooth(&self, sequence: &Sequence) -> Result<DMatrix<f64>> {
         let (densities, chain) = self.over(sequence)?;
         let origins = whitened_origins(&densities);
-        let pass = Pass::new(&sequence.data, &densities, &origins, self.states.covariance.entries());
+        let pass =
+            Pass::new(&sequence.data, &densities, &origins, self.states.covariance.entries());
         let mut smoothed = DMatrix::zeros(sequence.len, densities.len());
         forward_backward(sequence, pass, &chain, |row, probabilities| {
             smoothed.row_mut(row).copy_from_slice(probabilities);
@@ -94,7 +96,8 @@ impl MarkovFit {
     pub fn filter<T: Real>(&self, threshold: f64) -> Result<Filter<T>> {
         let states = self.states.components.len();
         let fitted = self.chain.checked(states)?.transitions;
-        let (mut matrix, mut initial) = ([[T::ZERO; MAX_STATES]; MAX_STATES], [T::ZERO; MAX_STATES]);
+        let (mut matrix, mut initial) =
+            ([[T::ZERO; MAX_STATES]; MAX_STATES], [T::ZERO; MAX_STATES]);
         for (state, support) in self.states.support.iter().enumerate() {
             let row = fitted.row(state).map(|entry| entry.max(UNSEEN / (1.0 + support.rows)));
             for (place, entry) in matrix[state].iter_mut().zip(&row) {

@@ -96,16 +96,13 @@ impl<const N: usize, F: FnMut(usize, &[f64])> Sweep<'_, N, F> {
         let (steps, batch_rows) = (&self.sequence.steps, self.sequence.data.batch_rows());
         let mut scratch = simd::scratch::<S>(N);
         let mut ln_largest = simd.splat_f64s(0.0);
-        let mut filter = Filtering {
-            predicted: self.initial,
-            scale: 1.0,
-            product: 1.0,
-            ln_product: 0.0,
-        };
+        let mut filter =
+            Filtering { predicted: self.initial, scale: 1.0, product: 1.0, ln_product: 0.0 };
         let mut step = 0;
         for (rows, steps) in self.pass.batches::<S>().zip(steps.chunks(batch_rows)) {
             let shares = simd::batches_mut::<S>(&mut scratch);
-            let largest = self.pass.relative_densities(simd, &rows[1..], &mut shares[..self.states]);
+            let largest =
+                self.pass.relative_densities(simd, &rows[1..], &mut shares[..self.states]);
             largest.add_products_to(Batch::load(simd, &rows[0]), &mut ln_largest);
             for (lane, &present) in steps.iter().enumerate() {
                 for missing in step..present {

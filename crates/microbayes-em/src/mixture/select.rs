@@ -33,7 +33,7 @@ impl<'a> VariationalMixture<'a> {
         while model.components < self.components.min(best.expectations.each.len() + PATIENCE) {
             model.components += 1;
             let fit = search.fit(&model)?;
-            if self.score(&fit) > self.score(&best) {
+            if Self::score(&fit) > Self::score(&best) {
                 best = fit;
             }
         }
@@ -41,7 +41,7 @@ impl<'a> VariationalMixture<'a> {
     }
 
     /// The bound covers one labelling of the components. The evidence has all K! of them.
-    fn score(&self, fit: &Candidate<'a>) -> f64 {
+    fn score(fit: &Candidate<'a>) -> f64 {
         let is_used = |count: f64| count >= 0.5;
         let used = fit.expectations.each.iter().filter(|cluster| is_used(cluster.count)).count();
         fit.bound + Real::ln_gamma(used as f64 + 1.0)
@@ -67,7 +67,7 @@ impl<'a> VariationalMixture<'a> {
             posteriors.remove(unwanted);
             let start = self.beliefs(fit.parameters.prior.clone(), posteriors)?;
             let smaller = em.fit_from(self, start)?;
-            if self.score(&smaller) > self.score(fit) {
+            if Self::score(&smaller) > Self::score(fit) {
                 return Ok(Some(smaller.after_jump_from(fit)));
             }
         }

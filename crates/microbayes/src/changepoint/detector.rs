@@ -1,14 +1,15 @@
 //! The detector, and what can be asked of it.
 
-use super::{Change, ChangePoints, Hypothesis, Segment, Settings};
+use super::{Change, ChangePoints, Hypothesis, Segment, Settings, Shared, Weighs};
 use crate::conjugate::Family;
 use crate::distribution::Averaged;
-use crate::estimator::{Estimator, Learns, Online, Scores};
+use crate::estimator::{Estimator, Online, Scores};
 use crate::{Error, Real, Result};
 
 /// A change point detector with room for `K` hypotheses; 16 is plenty. See [the module](super).
 ///
-/// The prior says what a *new segment* may be like, so it must be proper, and as wide as the
+/// `S` is the model of a segment: for a sensor's readings, [`Signal`](super::Signal). Any other is a
+/// prior that says what a *new segment* may be like, so it must be proper, and as wide as the
 /// changes that are to be found. A call that fails leaves the detector bit for bit as it was.
 ///
 /// Where a reading comes with an input, as a regression's does, use [`Online::update`] and
@@ -50,7 +51,22 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Detector<S, K> {
     /// reading is refused for.
     pub const fn deferred(prior: S, settings: Settings<T>) -> Self {
         const { assert!(K >= 3 && K <= u16::MAX as usize, "K must be from 3 to 65,535") };
-        Self::unchecked(ChangePoints { prior, settings, capacity: K })
+        Self::unchecked(ChangePoints { prior, settings, capacity: K, is_robust: false })
+    }
+
+    /// Allows for counts that clump, faults that come in bursts, or a regression's correlated noise,
+    /// by learning their [`dispersion`](Self::dispersion). It does nothing for other models.
+    #[must_use]
+    #[doc(alias = "overdispersion", alias = "quasi-likelihood")]
+    pub const fn robust(mut self) -> Self {
+        self.config.is_robust = true;
+        self
+    }
+
+    /// If it is [`robust`](Self::robust), how many readings count as one independent reading from the
+    /// model. A segment's posterior variance is too small by this factor.
+    pub fn dispersion(&self) -> Option<T> {
+        self.config.is_robust.then(|| self.state.dispersion.factor())
     }
 
     /// The prior of each segment.
@@ -81,7 +97,7 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Detector<S, K> {
         let known =
             Hypothesis { state: baseline, probability: T::ONE, start: 0, unconfirmed: None };
         if self.restart().is_ok() && self.state.hypotheses.kept.push(known).is_ok() {
-            (self.count, self.state.now) = (1, 1);
+            (self.count, self.state.now, self.state.shared) = (1, 1, Shared::after(&baseline));
         }
     }
 
@@ -93,7 +109,7 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Detector<S, K> {
     /// For a reading that is NaN, infinite, impossible for the model, or too large for the float.
     pub fn observe<R: Copy>(&mut self, reading: R) -> Result<Option<Change<T>>>
     where
-        S: Estimator<Input = ()> + Learns<R> + Scores<R>,
+        S: Estimator<Input = ()> + Weighs<R> + Scores<R>,
     {
         self.update(&(), reading)
     }
@@ -173,6 +189,6 @@ impl<F: Family, const K: usize> Detector<F, K> {
     /// # Errors
     /// As [`best`](Self::best), and if the float cannot hold the answer.
     pub fn posterior(&self) -> Result<F::Posterior> {
-        self.prior().posterior(&self.best()?.state)
+        self.config.widened(&self.state).unwrap_or(*self.prior()).posterior(&self.best()?.state)
     }
 }

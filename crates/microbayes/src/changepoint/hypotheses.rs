@@ -103,6 +103,13 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Hypotheses<S, K> {
         terms.fold(T::ZERO, |sum, hypothesis| sum + hypothesis.probability).lesser(T::ONE)
     }
 
+    /// The probability that there has been no change since the last that was confirmed. It is summed
+    /// directly, because 1 less that of a change has no digits left at long odds.
+    #[inline]
+    pub(super) fn doubt(&self) -> T {
+        self.total(|hypothesis| hypothesis.unconfirmed.is_none())
+    }
+
     /// The handover that loses least, after `count` readings.
     ///
     /// The loss is the probability that moves, times the share of the longer run that the two do
@@ -145,7 +152,8 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Hypotheses<S, K> {
 
     /// Multiplies each probability by its likelihood, and drops those that all but vanish.
     #[inline]
-    pub(super) fn weigh(&mut self, ln_likelihoods: &[T], highest: T) {
+    pub(super) fn weigh(&mut self, ln_likelihoods: &[T]) {
+        let highest = ln_likelihoods.iter().copied().fold(-T::INFINITY, T::greater);
         let (mut total, mut least) = (T::ZERO, T::ONE);
         for (hypothesis, &ln_likelihood) in self.kept.iter_mut().zip(ln_likelihoods) {
             hypothesis.probability *= share_from_ln(ln_likelihood - highest);

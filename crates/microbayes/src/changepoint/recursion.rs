@@ -6,11 +6,13 @@ use core::num::NonZeroU64;
 use heapless::Vec;
 use microbayes_math::special::{ln_sum_exp, quick_ln};
 
+use super::dispersion::Dispersion;
 use super::hypotheses::Hypotheses;
 use super::settings::Rates;
-use super::{Change, Hypothesis, Segment, Settings};
-use crate::conjugate::{Comparison, Fade};
+use super::{Change, Hypothesis, Segment, Settings, Shared, Weighs};
+use crate::conjugate::Comparison;
 use crate::distribution::Averaged;
+use crate::entries::first_mut;
 use crate::estimator::{Estimator, Learns, Scores};
 use crate::{Error, Real, Result, check};
 
@@ -20,6 +22,7 @@ pub struct ChangePoints<S: Segment, const K: usize> {
     pub(super) prior: S,
     pub(super) settings: Settings<S::Scalar>,
     pub(super) capacity: usize,
+    pub(super) is_robust: bool,
 }
 
 #[cfg(feature = "defmt")]
@@ -35,33 +38,30 @@ pub struct RunLengths<S: Segment, const K: usize> {
     pub(super) hypotheses: Hypotheses<S, K>,
     /// The number of the next reading.
     pub(super) now: u64,
+    pub(super) shared: S::Shared,
+    pub(super) dispersion: Dispersion<S::Scalar>,
     rates: Rates<S::Scalar>,
 }
 
-impl<T: Real, S: Segment<Scalar = T>, const K: usize> ChangePoints<S, K> {
-    /// The state of a segment that has no reading yet.
+impl<S: Segment, const K: usize> RunLengths<S, K> {
+    /// The most probable segment.
     #[inline(always)]
-    pub(super) fn new_segment(&self) -> S::State {
-        let mut state = S::BLANK;
-        self.prior.start(&mut state);
-        state
+    fn current(&self) -> Option<&S::State> {
+        self.hypotheses.best().map(Hypothesis::state)
     }
+}
 
-    /// Adds a reading to a segment, and says whether the segment could hold it.
+impl<T: Real, S: Segment<Scalar = T>, const K: usize> ChangePoints<S, K> {
+    /// The prior that reaches the current segment, if the one that was given does not.
     #[inline(always)]
-    fn grow<R>(&self, state: &mut S::State, input: &S::Input, reading: R, fade: Fade<T>) -> bool
-    where
-        S: Learns<R>,
-    {
-        (fade.lost == T::ZERO || self.prior.fade(state, fade).is_ok())
-            && self.prior.update(state, input, reading).is_ok()
+    pub(super) fn widened(&self, runs: &RunLengths<S, K>) -> Option<S> {
+        self.prior.reaching(runs.current()?)
     }
 
     fn confirm(&self, runs: &mut RunLengths<S, K>) -> Option<Change<T>> {
         let (delay, hypotheses) = (u64::from(self.settings.delay), &mut runs.hypotheses);
         let change = hypotheses.suspected(runs.now).filter(|change| change.delay >= delay)?;
-        // Summed directly, because 1 - `change.probability` has no digits left at long odds.
-        if hypotheses.total(|hypothesis| hypothesis.unconfirmed.is_none()) > runs.rates.doubt {
+        if hypotheses.doubt() > runs.rates.doubt {
             return None;
         }
         hypotheses.confirm(change.start.saturating_add(delay));
@@ -83,7 +83,7 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> ChangePoints<S, K> {
             };
             Some(((hypothesis.probability + gained) * (T::ONE - hazard), hypothesis.state))
         });
-        kept.chain([(hazard, self.new_segment())])
+        kept.chain([(hazard, self.prior.next(&runs.shared, runs.current()))])
     }
 }
 
@@ -92,8 +92,13 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Estimator for ChangePoints
     type State = RunLengths<S, K>;
     type Input = S::Input;
     type Predictive = Averaged<T, S::Predictive, K>;
-    const BLANK: Self::State =
-        RunLengths { hypotheses: Hypotheses::NONE, now: 0, rates: Rates::ZERO };
+    const BLANK: Self::State = RunLengths {
+        hypotheses: Hypotheses::NONE,
+        now: 0,
+        shared: Shared::NEW,
+        dispersion: Dispersion::NONE,
+        rates: Rates::ZERO,
+    };
 
     #[cold]
     fn check(&self) -> Result<()> {
@@ -115,17 +120,20 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Estimator for ChangePoints
     fn start(&self, runs: &mut Self::State) {
         runs.hypotheses.kept.clear();
         runs.hypotheses.rank();
+        (runs.shared, runs.dispersion) = (Shared::NEW, Dispersion::NONE);
         (runs.now, runs.rates) = (0, self.settings.rates());
     }
 
     fn predictive(&self, runs: &Self::State, input: &S::Input) -> Result<Self::Predictive> {
-        // Places that no hypothesis fills get the prior's prediction, and no weight.
-        let unfilled = self.prior.predictive(&self.new_segment(), input)?;
+        let widened = self.widened(runs);
+        let prior = widened.as_ref().unwrap_or(&self.prior);
+        // Places that no hypothesis fills get a new segment's prediction, and no weight.
+        let unfilled = prior.predictive(&prior.next(&runs.shared, runs.current()), input)?;
         let (mut ln_weights, mut parts) =
             ([-T::MAX.sqrt(); K], array::from_fn(|_| unfilled.clone()));
         let places = ln_weights.iter_mut().zip(&mut parts);
         for ((ln_weight, part), (probability, state)) in places.zip(self.outlook(runs)) {
-            (*ln_weight, *part) = (quick_ln(probability), self.prior.predictive(&state, input)?);
+            (*ln_weight, *part) = (quick_ln(probability), prior.predictive(&state, input)?);
         }
         Ok(Comparison::new(ln_weights)?.average(parts))
     }
@@ -133,7 +141,7 @@ impl<T: Real, S: Segment<Scalar = T>, const K: usize> Estimator for ChangePoints
 
 impl<T: Real, S, R: Copy, const K: usize> Learns<R> for ChangePoints<S, K>
 where
-    S: Segment<Scalar = T> + Learns<R> + Scores<R>,
+    S: Segment<Scalar = T> + Weighs<R> + Scores<R>,
 {
     /// The change that the reading confirms, if any.
     type Outcome = Option<Change<T>>;
@@ -145,43 +153,36 @@ where
         input: &S::Input,
         reading: R,
     ) -> Result<Self::Outcome> {
-        let mut state = self.new_segment();
-        let ln_fresh = check::representable(self.prior.ln_predictive(&state, input, reading)?)?;
-        self.prior.update(&mut state, input, reading)?;
-        // Nothing below can fail: the new hypothesis explains whatever the others cannot.
+        let widened = self.widened(runs);
+        let prior = widened.as_ref().unwrap_or(&self.prior);
         let (hypotheses, now, rates) = (&mut runs.hypotheses, runs.now, runs.rates);
+        let current = hypotheses.best().map(Hypothesis::state);
+        let opening = prior.open(&mut runs.shared, current, (input, reading))?;
+        // Nothing below can fail: the new hypothesis explains whatever the others cannot.
+        let residual =
+            current.filter(|_| self.is_robust).and_then(|it| prior.residual(it, input, reading));
 
         // A change here follows the most probable segmentation of the readings so far.
-        let earlier = hypotheses.best().and_then(|best| best.unconfirmed);
-        let unconfirmed = earlier.or(NonZeroU64::new(now));
-        let fresh = Hypothesis { state, probability: rates.change_odds, start: now, unconfirmed };
+        let is_kept =
+            || S::MOST_DOUBT_KEPT >= 1.0 || hypotheses.doubt() < T::of(S::MOST_DOUBT_KEPT);
+        let earlier = hypotheses.best().and_then(|best| best.unconfirmed).filter(|_| is_kept());
+        let unconfirmed = earlier.or(NonZeroU64::new(now)).filter(|_| opening.is_change);
         if hypotheses.kept.len() >= self.capacity
             && let Some(handover) = hypotheses.cheapest_handover(now)
         {
             hypotheses.hand_over(handover);
         }
 
-        let ln_as_glitch = ln_fresh + rates.ln_glitch;
         // The place after the last hypothesis is left for the new one.
-        let mut ln_likelihoods = [ln_fresh; K];
-        // Apart from the updates, these long chains of arithmetic overlap in a host's processor.
-        for (hypothesis, place) in hypotheses.kept.iter().zip(&mut ln_likelihoods) {
-            let ln_likelihood = self.prior.ln_predictive(&hypothesis.state, input, reading);
-            *place = ln_likelihood.unwrap_or(T::INFINITY);
+        let mut places = [opening.ln_density; K];
+        let ln_likelihoods = first_mut(&mut places, hypotheses.kept.len() + 1);
+        prior.extend(&mut hypotheses.kept, (input, reading), &opening, rates.rules, ln_likelihoods);
+        if self.is_robust {
+            runs.dispersion.temper(residual, ln_likelihoods);
         }
-        let mut highest = ln_fresh;
-        for (hypothesis, place) in hypotheses.kept.iter_mut().zip(&mut ln_likelihoods) {
-            if *place < ln_as_glitch {
-                *place = ln_as_glitch;
-            } else if !(*place <= T::MAX
-                && self.grow(&mut hypothesis.state, input, reading, rates.fade))
-            {
-                *place = -T::INFINITY;
-            }
-            highest = highest.greater(*place);
-        }
-        let _ = hypotheses.kept.push(fresh);
-        hypotheses.weigh(&ln_likelihoods, highest);
+        let (state, probability) = (opening.state, rates.change_odds);
+        let _ = hypotheses.kept.push(Hypothesis { state, probability, start: now, unconfirmed });
+        hypotheses.weigh(ln_likelihoods);
         runs.now = now.wrapping_add(1);
         Ok(self.confirm(runs))
     }
@@ -192,9 +193,10 @@ where
     S: Segment<Scalar = T> + Scores<R>,
 {
     fn ln_predictive(&self, runs: &Self::State, input: &S::Input, reading: R) -> Result<T> {
-        let mut terms = Vec::<T, K>::new();
+        let (mut terms, widened) = (Vec::<T, K>::new(), self.widened(runs));
+        let prior = widened.as_ref().unwrap_or(&self.prior);
         for (probability, state) in self.outlook(runs) {
-            let ln_density = self.prior.ln_predictive(&state, input, reading)?;
+            let ln_density = prior.ln_predictive(&state, input, reading)?;
             let _ = terms.push(quick_ln(probability) + ln_density);
         }
         Ok(ln_sum_exp(terms.iter().copied()))

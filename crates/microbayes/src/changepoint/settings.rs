@@ -1,5 +1,6 @@
 //! What a detector expects of changes, and how sure it must be of one.
 
+use super::Rules;
 use crate::conjugate::{Fade, NormalPrior};
 use crate::{Forgetting, Real, Result, check};
 
@@ -19,6 +20,7 @@ pub struct Settings<T> {
     pub delay: u32,
     /// One reading in this many (at least 2) is expected to be a glitch, as wild as the prior
     /// allows. A reading that is best explained so is not learned. With `None`, a spike is a change.
+    /// A [`Signal`](super::Signal) allows for glitches by itself, and does not read this.
     pub glitch_every: Option<u32>,
     /// Lets the parameters drift within a segment.
     pub forgetting: Forgetting<T>,
@@ -48,8 +50,10 @@ impl<T: Real> Settings<T> {
         Rates {
             change_odds: T::ONE / T::from_u32(self.mean_run.wrapping_sub(1)),
             doubt: T::ONE / (T::from_u32(self.odds) + T::ONE),
-            ln_glitch: self.glitch_every.map_or(-T::INFINITY, |every| -T::from_u32(every).ln()),
-            fade: Fade::once(self.forgetting.rate().unwrap_or(T::ZERO)),
+            rules: Rules {
+                ln_glitch: self.glitch_every.map_or(-T::INFINITY, |every| -T::from_u32(every).ln()),
+                fade: Fade::once(self.forgetting.rate().unwrap_or(T::ZERO)),
+            },
         }
     }
 }
@@ -67,24 +71,21 @@ pub(super) struct Rates<T> {
     pub(super) change_odds: T,
     /// The most probability that "no change" may have when a change is confirmed.
     pub(super) doubt: T,
-    pub(super) ln_glitch: T,
-    pub(super) fade: Fade<T>,
+    pub(super) rules: Rules<T>,
 }
 
 impl<T: Real> Rates<T> {
     pub(super) const ZERO: Self = Self {
         change_odds: T::ZERO,
         doubt: T::ZERO,
-        ln_glitch: T::ZERO,
-        fade: Fade { lost: T::ZERO, kept: T::ZERO },
+        rules: Rules { ln_glitch: T::ZERO, fade: Fade { lost: T::ZERO, kept: T::ZERO } },
     };
 }
 
-/// A weak prior for the segments of a level that is read with about this noise.
+/// A weak prior for the segments of a constant level, read with white noise of about this sd.
 ///
 /// A segment's level may be some 30 noise sds from `level`, and its noise a few times smaller or
-/// larger. For levels that range over thousands of noise sds, lower
-/// [`mean_readings`](NormalPrior::mean_readings) to (noise sd / sd of the levels)².
+/// larger. While the level is far outside that, a detector widens the prior to reach it.
 pub fn level_prior<T: Real>(level: T, noise_sd: T) -> NormalPrior<T> {
     // Three is the fewest whole readings that give the first prediction a variance.
     NormalPrior::new(level, T::of(1e-3), noise_sd, T::of(3.0))

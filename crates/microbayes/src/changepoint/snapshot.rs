@@ -2,8 +2,9 @@
 
 use core::num::NonZeroU64;
 
+use super::dispersion::Dispersion;
 use super::hypotheses::is_alive;
-use super::{ChangePoints, Hypothesis, Segment, Settings};
+use super::{ChangePoints, Hypothesis, Segment, Settings, Shared};
 use crate::Real;
 use crate::estimator::{Loadable, Persistent};
 use crate::snapshot::{self, Error, Layout, Model, Reader, Result, Writer};
@@ -15,7 +16,17 @@ use crate::snapshot::{self, Error, Layout, Model, Reader, Result, Writer};
 #[cfg(feature = "snapshot")]
 pub fn segment_model(bytes: &[u8]) -> Result<Model> {
     let frame = snapshot::Frame::open(bytes)?;
-    frame.body(Layout { model: Model::CHANGE_POINTS, ..frame.layout })?.model()
+    Ok(read_model(&mut frame.body(Layout { model: Model::CHANGE_POINTS, ..frame.layout })?)?.0)
+}
+
+/// A robust detector adds this to the number of its segments' model.
+const ROBUST: u64 = 256;
+
+/// The segments' model, and whether the detector is robust.
+fn read_model(input: &mut impl Reader) -> Result<(Model, bool)> {
+    let number = input.integer()?;
+    input.require(number < 2 * ROBUST, "the segments' model")?;
+    Ok((Model::from_id(number as u8)?, number >= ROBUST))
 }
 
 const fn layout_over(segment: Layout, capacity: usize) -> Layout {
@@ -26,14 +37,15 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
     for ChangePoints<S, K>
 {
     const SETTINGS_BYTES: usize = S::SETTINGS_BYTES + snapshot::field_bytes::<T>(0, 7);
-    const STATE_BYTES: usize = K * S::STATE_BYTES + snapshot::field_bytes::<T>(K, 1 + 2 * K);
+    const STATE_BYTES: usize =
+        K * S::STATE_BYTES + S::Shared::BYTES + snapshot::field_bytes::<T>(K + 4, 1 + 2 * K);
 
     fn layout(&self) -> Layout {
         layout_over(self.prior.layout(), self.capacity)
     }
 
     fn write_settings(&self, out: &mut impl Writer) {
-        out.integer(self.prior.layout().model.0.into());
+        out.integer(u64::from(self.prior.layout().model.0) + ROBUST * u64::from(self.is_robust));
         self.prior.write_settings(out);
         let Settings { mean_run, odds, delay, glitch_every, forgetting } = self.settings;
         for setting in [mean_run, odds, delay, glitch_every.unwrap_or(0)] {
@@ -49,6 +61,11 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
             out.integer(hypothesis.unconfirmed().unwrap_or(0));
             out.float(hypothesis.probability);
             self.prior.write(&hypothesis.state, out);
+        }
+        runs.shared.write(out);
+        if self.is_robust {
+            let Dispersion { readings, variance, trace, covariance } = runs.dispersion;
+            out.floats(&[readings, variance, trace, covariance]);
         }
     }
 
@@ -66,7 +83,8 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
             input.require(is_in_order, "a segment's start")?;
             let probability: T = input.positive(PROBABILITY)?;
             input.require(is_alive(probability), PROBABILITY)?;
-            let (mut state, unconfirmed) = (self.new_segment(), NonZeroU64::new(unconfirmed));
+            let (mut state, unconfirmed) =
+                (self.prior.next(&Shared::NEW, None), NonZeroU64::new(unconfirmed));
             self.prior.read(&mut state, count - start, input)?;
             if input.is_storing() {
                 let hypothesis = Hypothesis { state, probability, start, unconfirmed };
@@ -76,6 +94,14 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
             (earliest, total) = (start + 1, total + probability);
         }
         runs.hypotheses.rank();
+        let shared = Shared::read(input)?;
+        input.store(&mut runs.shared, shared);
+        if self.is_robust {
+            const WHAT: &str = "the dispersion";
+            let (readings, variance) = (input.non_negative(WHAT)?, input.non_negative(WHAT)?);
+            let (trace, covariance) = (input.finite(WHAT)?, input.finite(WHAT)?);
+            input.store(&mut runs.dispersion, Dispersion { readings, variance, trace, covariance });
+        }
         let rounding = T::from_u32(4 * kept as u32) * T::EPSILON;
         input.require(kept == 0 || (total - T::ONE).abs() <= rounding, PROBABILITY)
     }
@@ -87,7 +113,8 @@ impl<T: Real, S: Segment<Scalar = T> + Loadable, const K: usize> Loadable for Ch
     fn read_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
         const WHAT: &str = "a setting";
         let segment = Layout { model: S::LAYOUT.model, ..layout };
-        Layout { model: input.model()?, ..layout }.expect(segment)?;
+        let (model, is_robust) = read_model(input)?;
+        Layout { model, ..layout }.expect(segment)?;
         let prior = S::read_settings(segment.with_parts(0), input)?;
         let settings = Settings {
             mean_run: input.narrow(WHAT)?,
@@ -96,6 +123,6 @@ impl<T: Real, S: Segment<Scalar = T> + Loadable, const K: usize> Loadable for Ch
             glitch_every: Some(input.narrow(WHAT)?).filter(|&every| every > 0),
             forgetting: input.forgetting()?,
         };
-        Ok(Self { prior, settings, capacity: layout.parts.into() })
+        Ok(Self { prior, settings, capacity: layout.parts.into(), is_robust })
     }
 }

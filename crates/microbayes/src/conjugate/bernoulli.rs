@@ -169,6 +169,10 @@ impl<T: Real> Family for BernoulliPrior<T> {
 }
 
 impl<T: Real> Likelihood<bool> for BernoulliPrior<T> {
+    fn pearson_residual(&self, state: &Self::State, success: bool) -> Option<T> {
+        self.pearson_residual(state, Trials { successes: success.into(), trials: 1 })
+    }
+
     #[inline(always)]
     fn update_weighted(&self, state: &mut Self::State, success: bool, weight: T) -> Result<()> {
         state.add_one((!success).into(), weight)
@@ -190,6 +194,14 @@ impl<T: Real> Likelihood<bool> for BernoulliPrior<T> {
 impl<T: Real> Likelihood<Trials> for BernoulliPrior<T> {
     fn update_weighted(&self, state: &mut Self::State, batch: Trials, weight: T) -> Result<()> {
         state.add_batch(&batch.counts()?, weight)
+    }
+
+    fn pearson_residual(&self, state: &Self::State, batch: Trials) -> Option<T> {
+        let ([a, b], [successes, failures]) = (self.shapes(), state.seen.values());
+        let (a, b, trials) = (a + successes, b + failures, T::from_u32(batch.trials));
+        let mean = trials * (a / (a + b));
+        let variance = mean * (b / (a + b)) * ((a + b + trials) / (a + b + T::ONE));
+        Some((T::from_u32(batch.successes) - mean) / variance.sqrt())
     }
 
     fn extent(batch: Trials) -> T {

@@ -36,6 +36,11 @@ impl<F: Likelihood<R>, R: Copy> Scores<R> for F {
     fn ln_predictive(&self, sums: &Self::State, (): &(), reading: R) -> Result<F::Real> {
         Likelihood::ln_predictive(self, sums, reading)
     }
+
+    #[inline(always)]
+    fn residual(&self, sums: &Self::State, (): &(), reading: R) -> Option<F::Real> {
+        self.pearson_residual(sums, reading)
+    }
 }
 
 /// The fixed part of a [`Model`](super::Model).

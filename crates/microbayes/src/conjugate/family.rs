@@ -52,6 +52,13 @@ pub trait Family: Copy + Debug + PartialEq {
         None
     }
 
+    /// The same guess, made wide enough to reach the readings of `state`; `None` if it is already.
+    /// A change point detector uses it, since a prior that is far off would hide every change.
+    #[inline(always)]
+    fn reaching(&self, _state: &Self::State) -> Option<Self> {
+        None
+    }
+
     /// Forgets a share of what the readings have taught, or fails and changes nothing. The prior must
     /// be proper.
     fn fade(&self, state: &mut Self::State, fade: Fade<Self::Real>) -> Result<()>;
@@ -90,6 +97,11 @@ pub trait Likelihood<R: Copy>: Family {
 
     /// The log of the reading's predictive density or probability.
     fn ln_predictive(&self, state: &Self::State, reading: R) -> Result<Self::Real>;
+
+    /// The reading less its predictive mean, over the predictive's sd, for counts and trials.
+    fn pearson_residual(&self, _state: &Self::State, _reading: R) -> Option<Self::Real> {
+        None
+    }
 
     /// How many plain readings this one stands for: the trials of a batch, or a count's exposure.
     #[inline(always)]

@@ -136,6 +136,20 @@ fn no_noise_level<T: Real>(state: &Scatter<T, 1>, squares: T) -> Error {
     }
 }
 
+/// If the readings are over 4 of its sds from a guess at their `mean` that is `worth` so many with
+/// this noise `variance`: the worth that would put them there.
+#[inline(always)]
+pub(super) fn worth_within_reach<T: Real>(
+    state: &Scatter<T, 1>,
+    mean: T,
+    worth: T,
+    variance: T,
+) -> Option<T> {
+    let (square, reach) = (state.deviation([mean])[0].squared(), T::of(16.0) * variance);
+    let is_far = worth * square > reach && state.weight() > T::ZERO;
+    is_far.then(|| (reach / square).greater(T::MIN_POSITIVE.sqrt()))
+}
+
 /// Checks a guess at the noise. One that is worth no readings may be zero.
 pub(super) fn check_noise<T: Real>(sd: T, readings: T) -> Result<()> {
     check::amount(sd, "the prior's sd")?;
@@ -168,6 +182,13 @@ impl<T: Real> Family for NormalPrior<T> {
 
     fn is_proper(&self) -> bool {
         self.mean_readings > T::ZERO && self.sd_readings > T::ZERO
+    }
+
+    #[inline(always)]
+    fn reaching(&self, state: &Self::State) -> Option<Self> {
+        let variance = self.sd.squared().greater(state.square(0, 0) / state.weight());
+        let mean_readings = worth_within_reach(state, self.mean, self.mean_readings, variance)?;
+        Some(Self { mean_readings, ..*self })
     }
 
     #[inline]

@@ -2,6 +2,7 @@
 
 use microbayes_math::special::{LN_SQRT_TAU, ln_quotient};
 
+use super::normal::worth_within_reach;
 use super::pooled::Pooled;
 use super::scatter::{checked, learns_by_scatter};
 use super::{Fade, Family, Model, Scatter};
@@ -107,6 +108,12 @@ impl<T: Real> Family for NormalMeanPrior<T> {
 
     fn is_proper(&self) -> bool {
         self.readings > T::ZERO
+    }
+
+    #[inline(always)]
+    fn reaching(&self, state: &Self::State) -> Option<Self> {
+        let worth = worth_within_reach(state, self.mean, self.weight(), self.noise_sd.squared())?;
+        Some(Self::about(self.mean, self.noise_sd, worth))
     }
 
     #[inline]

@@ -138,6 +138,10 @@ impl<T: Real> Family for PoissonPrior<T> {
 }
 
 impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
+    fn pearson_residual(&self, state: &Self::State, count: u32) -> Option<T> {
+        self.pearson_residual(state, Events { count, exposure: T::ONE })
+    }
+
     #[inline(always)]
     fn update(&self, state: &mut Self::State, count: u32) -> Result<()> {
         if state.add_usual(count) { Ok(()) } else { self.update_weighted(state, count, T::ONE) }
@@ -167,6 +171,13 @@ impl<T: Real> Likelihood<u32> for PoissonPrior<T> {
 impl<T: Real> Likelihood<Events<T>> for PoissonPrior<T> {
     fn update_weighted(&self, state: &mut Self::State, events: Events<T>, weight: T) -> Result<()> {
         state.add(events, weight)
+    }
+
+    fn pearson_residual(&self, state: &Self::State, events: Events<T>) -> Option<T> {
+        let (prior, [seen, exposure]) = (self.0.get(), state.seen.values());
+        let share = events.exposure / (prior.exposure + exposure);
+        let mean = share * (prior.events + seen);
+        Some((T::from_u32(events.count) - mean) / (mean * (T::ONE + share)).sqrt())
     }
 
     fn extent(events: Events<T>) -> T {

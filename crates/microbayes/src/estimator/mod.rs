@@ -115,6 +115,17 @@ pub trait Scores<R>: Estimator {
         input: &Self::Input,
         reading: R,
     ) -> Result<Self::Scalar>;
+
+    /// The reading less its prediction, over the prediction's sd, if the model offers that.
+    #[doc(alias = "Pearson residual")]
+    fn residual(
+        &self,
+        _state: &Self::State,
+        _input: &Self::Input,
+        _reading: R,
+    ) -> Option<Self::Scalar> {
+        None
+    }
 }
 
 /// An estimator for which time passes between readings: it forgets, drifts or changes state. It fails

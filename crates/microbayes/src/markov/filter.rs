@@ -41,7 +41,9 @@ impl<T: Real, const K: usize> Forward<T, K> {
     #[inline(always)]
     pub(super) fn likeliest(&self) -> usize {
         let states = self.probabilities.iter().enumerate();
-        states.reduce(|best, next| if next.1 > best.1 { next } else { best }).map_or(0, |best| best.0)
+        states
+            .reduce(|best, next| if next.1 > best.1 { next } else { best })
+            .map_or(0, |best| best.0)
     }
 }
 
@@ -73,7 +75,9 @@ impl<T: Real, const K: usize> Transitions<T, K> {
         check::require(highest >= -T::MAX, "the reading", "possible in some state")?;
 
         let mut joint = [T::ZERO; K];
-        for ((joint, &prior), &ln_likelihood) in joint.iter_mut().zip(&predicted).zip(ln_likelihoods) {
+        for ((joint, &prior), &ln_likelihood) in
+            joint.iter_mut().zip(&predicted).zip(ln_likelihoods)
+        {
             if prior > T::ZERO && ln_likelihood >= -T::MAX {
                 let weight = prior.greater(floor()).times(share_from_ln(ln_likelihood - highest));
                 *joint = weight.greater(floor::<T>().squared());

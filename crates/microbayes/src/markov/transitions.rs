@@ -82,6 +82,21 @@ impl<T: Real, const K: usize> Transitions<T, K> {
         self.states
     }
 
+    /// The probabilities as they were given, or else the jumps with the dwell times on the diagonal.
+    pub const fn matrix(&self) -> &[[T; K]; K] {
+        &self.matrix
+    }
+
+    /// Whether it was given by dwell times, and not per reading.
+    pub const fn has_dwell_times(&self) -> bool {
+        self.has_dwell_times
+    }
+
+    /// The weights of the states at the first reading, as they were given.
+    pub const fn starting_weights(&self) -> &[T; K] {
+        &self.initial
+    }
+
     /// The probability of each state at the first reading.
     pub fn initial(&self) -> [T; K] {
         normalised(self.initial)

@@ -98,6 +98,11 @@ macro_rules! estimator {
             fn ln_predictive(&self, state: &Self::State, features: &$input, reading: T) -> Result<T> {
                 Ok(self.predictive(state, features)?.ln_density(finite(reading, "the reading")?))
             }
+
+            fn residual(&self, state: &Self::State, features: &$input, reading: T) -> Option<T> {
+                let predictive = self.predictive(state, features).ok()?;
+                Some((reading - predictive.location()) / predictive.scale())
+            }
         }
 
         impl<T: Real, $($size)*> Advances for $config where Size<$room>: Supported {

@@ -220,6 +220,8 @@ macro_rules! screened {
         }
 
         impl<T: Real, $($size)*> Segment for $config where Size<$room>: Supported {
+            type Shared = ();
+
             fn is_proper(&self) -> bool {
                 self.view().is_proper()
             }

@@ -67,6 +67,7 @@ models! {
     24 EXPONENTIAL "an exponential rate",
     25 COMPARISON "a model comparison",
     32 CHANGE_POINTS "a change point detector",
+    33 SIGNAL "a signal that may slope or wander",
     48 METROPOLIS "a Metropolis-Hastings chain",
     49 ADAPTIVE_METROPOLIS "an adaptive Metropolis chain",
     50 SLICE "a slice sampler",

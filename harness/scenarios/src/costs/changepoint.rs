@@ -1,6 +1,6 @@
-//! What the change point detector and its snapshots cost, on a level with unknown noise.
+//! What the change point detector and its snapshots cost, on a signal and on a level with unknown noise.
 
-use microbayes::changepoint::{Detector, level_prior};
+use microbayes::changepoint::{Detector, Signal, level_prior};
 use microbayes::conjugate::NormalPrior;
 use microbayes::prelude::*;
 use microbayes::{Pcg32, Real, Result};
@@ -12,6 +12,8 @@ type Level<T, const K: usize> = Detector<NormalPrior<T>, K>;
 
 /// Measures each operation.
 pub fn measure(meter: &mut Meter) -> Outcome {
+    signal::<16>(meter, "changepoint/signal");
+    signal::<8>(meter, "changepoint/signal/8");
     observe::<f32, 8>(meter, "changepoint/8")?;
     observe::<f64, 8>(meter, "changepoint/8")?;
     let mut detector = observe::<f32, 16>(meter, "changepoint")?;
@@ -32,11 +34,23 @@ pub fn measure(meter: &mut Meter) -> Outcome {
     Ok(())
 }
 
+/// A level that steps by 3 sds of its noise.
+fn readings<T: Real>() -> impl FnMut(u32) -> T {
+    let mut rng = Pcg32::new(1, 1);
+    move |step| T::from_u32(3 * (step / 250 % 2)) + variate::normal(&mut rng)
+}
+
+#[inline(never)]
+fn signal<const K: usize>(meter: &mut Meter, name: &'static str) {
+    let mut detector = Detector::<Signal<f32>, K>::default();
+    let operation = Operation { name, state_bytes: size_of_val(&detector), warm_up: 50, runs: 250 };
+    meter.measure(operation, &mut detector, readings::<f32>(), |detector, x| detector.observe(*x));
+}
+
 #[inline(never)]
 fn observe<T: Real, const K: usize>(meter: &mut Meter, name: &'static str) -> Result<Level<T, K>> {
     let mut detector = Detector::new(level_prior(T::ZERO, T::ONE))?;
-    let mut rng = Pcg32::new(1, 1);
-    let reading = |step: u32| T::from_u32(3 * (step / 250 % 2)) + variate::normal(&mut rng);
+    let reading = readings::<T>();
     let operation = Operation { name, state_bytes: size_of_val(&detector), warm_up: 50, runs: 250 };
     meter.of::<T>().measure(operation, &mut detector, reading, |detector, x| detector.observe(*x));
     Ok(detector)

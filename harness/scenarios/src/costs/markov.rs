@@ -51,7 +51,8 @@ where
     Size<D>: Supported,
 {
     let mut rng = Pcg32::new(1, 1);
-    let model = MarkovMixture { mixture: states::mixture::<T, D, K>()?, transitions: per_reading()? };
+    let model =
+        MarkovMixture { mixture: states::mixture::<T, D, K>()?, transitions: per_reading()? };
     let mut filter = MixtureFilter::<T, Mixture<T, D, K>, K, _>::start(&model)?;
     let operation = Operation { name, state_bytes: size_of_val(&filter), warm_up: 1, runs: 64 };
     let reading = |_| states::reading(&mut rng);

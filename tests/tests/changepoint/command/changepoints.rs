@@ -1,13 +1,13 @@
 use std::collections::BTreeSet;
 
 use microbayes::changepoint::{Detector, level_prior};
+use microbayes_tests::assert_relative;
 use microbayes_tests::snapshot_suite::saved;
-use microbayes_tests::{assert_relative, reference_text};
 use serde_json::{Value, json};
 
 use super::support::{number, without};
 use super::{desk_with, log_of};
-use crate::{assert_near, noisy, starts, well_log};
+use crate::{assert_near, f1_score, nile, noisy, starts, well_log};
 
 /// Scales and offsets that `f32` can hold too.
 const UNITS: [(f64, f64); 4] = [(1.0, 0.0), (1e-12, 0.0), (-3e9, 0.0), (0.01, 1e4)];
@@ -33,37 +33,13 @@ fn in_any_unit(readings: &[f64]) -> Vec<u64> {
 #[test]
 #[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
 fn the_nile_changes_once() {
-    let text = reference_text("sensors/classic/nile.csv");
-    let volume = |line: &str| line.rsplit(',').next().unwrap().parse().unwrap();
-    assert_near(&in_any_unit(&text.lines().skip(1).map(volume).collect::<Vec<_>>()), &[28], 2);
-}
-
-/// The share of `total` that is matched, where each of `found` can match one true change within 5.
-fn matched(truth: &BTreeSet<u64>, found: &BTreeSet<u64>, total: usize) -> f64 {
-    let mut free = found.clone();
-    for &at in truth {
-        let near =
-            free.range(at.saturating_sub(5)..=at + 5).min_by_key(|x| x.abs_diff(at)).copied();
-        near.map(|near| free.remove(&near));
-    }
-    (found.len() - free.len()) as f64 / total as f64
+    assert_near(&in_any_unit(&nile()), &[28], 2);
 }
 
 #[test]
 #[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
 fn the_well_log_agrees_with_its_annotators() {
-    // F1 as van den Burg and Williams (2020) define it: row 0 counts as a change in every set.
-    let with_start = |rows: Vec<u64>| rows.into_iter().chain([0]).collect::<BTreeSet<_>>();
-    let all: Value =
-        serde_json::from_str(&reference_text("sensors/tcpd/annotations.json")).unwrap();
-    let marks = all["well_log"].as_object().unwrap().values();
-    let marks: Vec<_> =
-        marks.map(|rows| with_start(serde_json::from_value(rows.clone()).unwrap())).collect();
-    let found = with_start(in_any_unit(&well_log()));
-    let precision = matched(&marks.iter().flatten().copied().collect(), &found, found.len());
-    let recall =
-        marks.iter().map(|one| matched(one, &found, one.len())).sum::<f64>() / marks.len() as f64;
-    let f1 = 2.0 * precision * recall / (precision + recall);
+    let f1 = f1_score("well_log", &in_any_unit(&well_log()));
     println!("F1 {f1:.3}");
     assert!(f1 >= 0.865, "{f1}");
 }

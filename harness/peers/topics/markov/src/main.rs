@@ -54,7 +54,8 @@ fn compare(run: &Run, columns: usize, states: usize) -> Result<()> {
 /// Overlapping states that last for about 50 rows. The first rows have one of each.
 fn simulate(columns: usize, states: usize) -> Vec<f64> {
     let mut rng = Pcg32::new(1, 1);
-    let centres: Vec<f64> = (0..states * columns).map(|_| 2.0 * normal::<f64, _>(&mut rng)).collect();
+    let centres: Vec<f64> =
+        (0..states * columns).map(|_| 2.0 * normal::<f64, _>(&mut rng)).collect();
     let (mut values, mut state) = (Vec::new(), 0);
     for row in 0..ROWS {
         let draw = uniform::<f64, _>(&mut rng) * 50.0;
