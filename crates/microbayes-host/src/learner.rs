@@ -11,7 +11,7 @@ use crate::{Description, Message, SnapshotFile};
 /// One of the core's estimators, with the names of what it reads.
 #[expect(clippy::missing_errors_doc, reason = "each says when it fails, in words for the user")]
 pub trait Estimator {
-    /// The number of rows that have been learned.
+    /// The number of rows that have been accepted.
     fn count(&self) -> u64;
 
     /// What is known of each parameter.
@@ -117,6 +117,10 @@ impl Innovation {
     pub(crate) fn student<T: Real>(error: T, scale: T, dof: T) -> Self {
         let law = Law::Student { dof: dof.to_f64() };
         Self { error: error.to_f64(), scale: scale.to_f64(), law }
+    }
+
+    pub(crate) fn of_student<T: Real>(forecast: &StudentT<T>, reading: T) -> Self {
+        Self::student(reading - forecast.location(), forecast.scale(), forecast.dof())
     }
 
     /// The log of the density or probability that the forecast gave the reading.

@@ -31,6 +31,7 @@ pub mod changepoint;
 pub mod conjugate;
 pub mod diagnosis;
 pub mod export;
+mod form;
 pub mod input;
 mod learner;
 mod message;

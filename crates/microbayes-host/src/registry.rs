@@ -78,15 +78,11 @@ pub fn merge(files: &[SnapshotFile], messages: &mut Vec<Message>) -> Result<Fit>
     let Contents::Streaming(mut fit) = open(first)? else {
         bail!("{name} holds {}, which cannot be merged", layout.model)
     };
-    // The merged estimator has made no forecast, and has no log of its own.
-    let History { mut skipped, mut refused, limits, .. } = fit.history;
+    fit.history = fit.history.merged(&History::default());
     for other in others {
         let merged = fit.estimator.merge(other, messages);
         merged.map_err(|cause| anyhow!("{name} and {}: {cause}", other.name()))?;
-        let theirs: History = other.notes()?.unwrap_or_default();
-        skipped = skipped.saturating_add(theirs.skipped);
-        refused = refused.saturating_add(theirs.refused);
+        fit.history = fit.history.merged(&other.notes()?.unwrap_or_default());
     }
-    fit.history = History { skipped, refused, limits, ..History::default() };
     Ok(*fit)
 }

@@ -5,7 +5,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use crate::changepoint::Changes;
-use crate::notes::History;
+use crate::notes::{History, MAX_REFUSED_LINES};
 use crate::score::OneStep;
 use crate::{Estimate, Precision, RoundingError};
 
@@ -20,6 +20,10 @@ pub struct Description {
     pub rows: u64,
     /// How many independent readings those are worth, if the model allows for correlation.
     pub effective_rows: Option<f64>,
+    /// How many rows it has refused or taken back, if it counts them itself.
+    pub refused: Option<u64>,
+    /// The first of the rows that it accepted and later took back, numbered among those accepted.
+    pub taken_back: Vec<u64>,
     /// The float that it runs in.
     pub precision: Precision,
     /// What one of the `estimates` is called, such as "coefficient".
@@ -40,6 +44,8 @@ pub struct Description {
     pub remarks: Vec<String>,
     /// The prior and the settings as Rust constants, unless the prior is flat.
     pub prior_rust: Option<String>,
+    /// The same for the C library, if that has this estimator.
+    pub prior_c: Option<String>,
     /// What the model takes for granted.
     pub assumptions: Assumptions,
     /// A JSON object of the fields that are particular to this kind of estimator.
@@ -118,12 +124,17 @@ impl Report {
         history: &History,
         from_f64: Option<RoundingError>,
     ) -> Self {
+        let mut refused_lines = history.lines_of(&description.taken_back);
+        refused_lines.extend(&history.refused_lines);
+        refused_lines.sort_unstable();
+        refused_lines.truncate(MAX_REFUSED_LINES);
+        let refused = description.refused.map(|own| own.saturating_add(history.invalid));
         Self {
             one_step: OneStep::new(history, &description),
             description,
             skipped: history.skipped,
-            refused: history.refused,
-            refused_lines: history.refused_lines.clone(),
+            refused: refused.unwrap_or(history.refused),
+            refused_lines,
             from_f64,
         }
     }
@@ -131,7 +142,7 @@ impl Report {
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Description { rows, effective_rows, precision, prior_rust, fields, .. } =
+        let Description { rows, effective_rows, precision, prior_rust, prior_c, fields, .. } =
             &self.description;
         let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("rows", rows)?;
@@ -148,6 +159,7 @@ impl Serialize for Report {
             map.serialize_entry("from_f64", from_f64)?;
         }
         map.serialize_entry("prior_rust", prior_rust)?;
+        map.serialize_entry("prior_c", prior_c)?;
         map.end()
     }
 }

@@ -51,7 +51,7 @@ impl Reference {
     }
 
     pub(crate) fn distance_to(&self, single: &dyn Learner) -> RoundingError {
-        let pairs = single.estimates().into_iter().zip(self.learner.estimates());
+        let pairs = single.describe().estimates.into_iter().zip(self.learner.describe().estimates);
         let distances =
             pairs.filter_map(|(theirs, ours)| Some((theirs.mean? - ours.mean?).abs() / ours.sd?));
         let forecast_sds = (self.squared_sds / self.forecasts as f64).sqrt();

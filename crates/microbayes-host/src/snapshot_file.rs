@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use microbayes::Real;
+use microbayes::robust::inner_model;
 use microbayes::snapshot::{self, FRAME_BYTES, Frame, Layout, Model, Snapshot, Writer};
 use microbayes_io::Source;
 use serde::Serialize;
@@ -21,7 +22,9 @@ const MAX_FILE_BYTES: u64 = 64 << 20;
 #[derive(Clone, Debug)]
 pub struct SnapshotFile {
     name: String,
+    /// In a robust estimator, that of the exact one inside.
     layout: Layout,
+    is_robust: bool,
     bytes: Vec<u8>,
     notes: Option<Vec<u8>>,
 }
@@ -44,22 +47,32 @@ impl SnapshotFile {
     /// # Errors
     /// If either is damaged.
     pub fn new(name: &str, bytes: &[u8]) -> Result<Self> {
-        let frame = Frame::open(bytes).context(name.to_owned())?;
-        let layout = frame.layout;
+        let mut frame = Frame::open(bytes).context(name.to_owned())?;
+        let mut layout = frame.layout;
+        if layout.model == Model::ROBUST {
+            layout.model = inner_model(bytes).context(name.to_owned())?;
+        } else if inner_model(frame.rest) == Ok(layout.model) {
+            // The exact estimator is then only a copy, for firmware that has no robust form.
+            let robust = Frame::open(frame.rest)?;
+            if robust.layout == (Layout { model: Model::ROBUST, ..layout }) {
+                frame = robust;
+            }
+        }
+        let is_robust = frame.layout.model == Model::ROBUST;
         let has_float = layout.model == Model::NOTES || matches!(layout.float_bits, 32 | 64);
         ensure!(has_float, "{name}: there is no float of {} bits", layout.float_bits);
         // In a dump of flash, what follows may be blank, other data or another snapshot.
         let notes = match Frame::open(frame.rest) {
             Ok(next) => next.notes().ok().map(<[u8]>::to_vec),
-            Err(snapshot::Error::NotASnapshot) if is_damaged_notes(frame.rest) => {
-                bail!("{name}: the notes after the estimator are damaged")
+            Err(snapshot::Error::NotASnapshot) if is_damaged(frame.rest) => {
+                bail!("{name}: what follows the estimator is damaged")
             }
             Err(snapshot::Error::Erased | snapshot::Error::NotASnapshot) => None,
             Err(_) if frame.rest.is_empty() => None,
             Err(cause) => return Err(cause).context(format!("{name}, after the estimator")),
         };
         let bytes = bytes[..bytes.len() - frame.rest.len()].to_vec();
-        Ok(Self { name: name.to_owned(), layout, bytes, notes })
+        Ok(Self { name: name.to_owned(), layout, is_robust, bytes, notes })
     }
 
     /// The file's name, for messages.
@@ -70,6 +83,16 @@ impl SnapshotFile {
     /// The model, its sizes and its float.
     pub(crate) fn layout(&self) -> Layout {
         self.layout
+    }
+
+    /// Whether the estimator is in the robust form.
+    pub(crate) fn is_robust(&self) -> bool {
+        self.is_robust
+    }
+
+    /// What it holds, in words.
+    pub(crate) fn subject(&self) -> String {
+        format!("{}{}", self.layout, if self.is_robust { " in the robust form" } else { "" })
     }
 
     /// The estimator's float.
@@ -111,13 +134,15 @@ impl SnapshotFile {
     }
 }
 
-/// Whether `bytes` would be sound notes but for the magic bytes with which they start.
-fn is_damaged_notes(bytes: &[u8]) -> bool {
+/// Whether `bytes` would be sound notes, or a robust estimator, but for the magic bytes with which
+/// they start.
+fn is_damaged(bytes: &[u8]) -> bool {
     const MAGIC_BYTES: usize = 4;
     let mut buffer = [0; FRAME_BYTES];
     let Ok(empty) = snapshot::save_notes(&[], &mut buffer) else { return false };
     let mended = [&empty[..MAGIC_BYTES], bytes.get(MAGIC_BYTES..).unwrap_or_default()].concat();
-    Frame::open(&mended).is_ok_and(|frame| frame.notes().is_ok())
+    Frame::open(&mended)
+        .is_ok_and(|frame| frame.notes().is_ok() || frame.layout.model == Model::ROBUST)
 }
 
 /// The snapshot of an estimator.

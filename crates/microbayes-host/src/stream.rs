@@ -104,7 +104,9 @@ pub fn fit(
 
     let can_refuse = learner.has_gate() || !table.limits.is_empty();
     let mut run = Run {
-        earlier_rows: learner.count().saturating_add(history.unlearned()),
+        earlier_rows: Report::new(learner.describe(), &history, None).data_rows(),
+        earlier_count: learner.count(),
+        has_gate: learner.has_gate(),
         table,
         learner,
         reference: reference.map(Reference::new),
@@ -139,6 +141,9 @@ struct Run<'a> {
     history: History,
     /// The data rows of the logs that came before this one.
     earlier_rows: u64,
+    /// How many of them the estimator accepted.
+    earlier_count: u64,
+    has_gate: bool,
     /// How many rows of this log were refused, and the first of their lines.
     refused: (u64, Vec<u64>),
     /// How many the model could not take, and why not the first.
@@ -149,6 +154,7 @@ impl Run<'_> {
     #[inline]
     fn offer(&mut self, row: &Row) -> Result<Option<Step>> {
         if !self.table.is_valid(row) {
+            self.history.invalid = self.history.invalid.saturating_add(1);
             self.refuse(row.line);
             return Ok(None);
         }
@@ -161,6 +167,8 @@ impl Run<'_> {
         self.history.missing_codes.add(row);
         if step.is_refused {
             self.refuse(row.line);
+        } else if self.has_gate {
+            self.history.accept(learned, row.line.saturating_add(self.earlier_rows));
         }
         Ok(Some(step))
     }
@@ -209,8 +217,17 @@ impl Run<'_> {
                 .push(Message::Note(format!("the estimator refused {rows}. The first is {first}")));
         }
         ensure!(refused < table.rows_read(), "{source}: every row was refused as invalid");
-        if refused > 0 {
-            let (rows, lines) = (counted(refused, "row"), lines_in_words(&lines, refused));
+        let mut taken_back = learner.describe().taken_back;
+        taken_back.retain(|&number| number >= self.earlier_count);
+        let mut named = history.lines_of(&taken_back);
+        for line in &mut named {
+            *line = line.saturating_sub(self.earlier_rows);
+        }
+        if let total @ 1.. = refused + named.len() as u64 {
+            named.extend(&lines);
+            named.sort_unstable();
+            named.truncate(MAX_REFUSED_LINES);
+            let (rows, lines) = (counted(total, "row"), lines_in_words(&named, total));
             messages.push(Message::Note(format!("{source}: refused {rows}, on {lines}")));
         }
         history.skipped = history.skipped.saturating_add(table.rows.skipped() + impossible);

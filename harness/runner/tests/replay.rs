@@ -54,7 +54,7 @@ fn on_board_32_features_replay_in_16_kb() {
 
 #[test]
 #[ignore = "needs QEMU; run by `cargo xtask test-all`"]
-fn on_board_conjugate_models_and_a_detector_replay() {
+fn on_board_robust_models_and_a_detector_replay() {
     let level = column(|row| f64::from(row / 150 * 9) + noise(row));
     let count = column(|row| f64::from(row * row % 7));
     let labels: Vec<String> = count.iter().map(f64::to_string).collect();
@@ -69,6 +69,13 @@ fn on_board_conjugate_models_and_a_detector_replay() {
         model: Some(kind),
         ..Default::default()
     };
+    let line = regression::Options {
+        y: Some("level".into()),
+        x: vec!["count".into()],
+        ..Default::default()
+    };
+    // The robust form refuses the first rows after the step, on the board as on the host.
+    assert!(replayed(&line, single.clone(), &input).0.refused > 0);
     replayed(&of("count", Kind::Poisson), single.clone(), &input);
     replayed(&of("label", Kind::Categorical), single.clone(), &input);
     let detector =

@@ -31,6 +31,7 @@ pub fn run<T: microbayes::Real>(report: &mut crate::Report) -> crate::Outcome {
     report.floats("slope", &line::COEFFICIENTS[1..]);
     report.float("slope", line::Estimator::from_snapshot(&line::SNAPSHOT)?.map()?[1]);
     report.float("slope", line::Estimator::with_forgetting(line::PRIOR, line::FORGETTING)?.map()?[1]);
+    report.float("slope", line::RobustEstimator::from_snapshot(&line::SNAPSHOT)?.map()?[1]);
     report.float("level", level::PARAMETERS[0].1.unwrap_or_default());
     report.float("level", level::PRIOR.mean);
     Ok(())
@@ -110,7 +111,7 @@ fn on_board_an_exported_fit_scores_as_on_the_host() {
         assert!((on_chip - exact).abs() < 1e-5 * (1.0 + exact.abs()), "{on_chip} is not {exact}");
     }
     let slope = line["coefficients"][1]["mean"].as_f64().unwrap() as f32;
-    assert_eq!(scored("slope"), [f64::from(slope); 3]);
+    assert_eq!(scored("slope"), [f64::from(slope); 4]);
     let mean = level["parameters"][0]["mean"].as_f64().unwrap() as f32;
     assert_eq!(scored("level"), [f64::from(mean); 2]);
 }

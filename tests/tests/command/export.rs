@@ -3,7 +3,7 @@
 use microbayes::snapshot::Frame;
 
 use crate::mixture::two_states;
-use crate::support::Desk;
+use crate::support::{Desk, plane};
 
 const FIT: &str = "mixture log.csv --columns 1,2 --components 2";
 
@@ -11,6 +11,13 @@ const FIT: &str = "mixture log.csv --columns 1,2 --components 2";
 fn snapshot(desk: &Desk) -> Vec<u8> {
     let file = desk.read("fit.snap");
     file[..file.len() - Frame::open(&file).unwrap().rest.len()].to_vec()
+}
+
+#[cfg(unix)]
+fn compile(desk: &Desk) {
+    let mut compiler = std::process::Command::new("cc");
+    compiler.args("-std=c99 -pedantic -Wall -Wextra -Werror main.c -o main".split(' '));
+    assert!(compiler.current_dir(desk.path("")).status().unwrap().success());
 }
 
 #[cfg(unix)]
@@ -34,9 +41,7 @@ fn a_c_header_compiles_and_holds_the_snapshot_and_the_names() {
         }
         "#,
     );
-    let mut compiler = std::process::Command::new("cc");
-    compiler.args("-std=c99 -pedantic -Wall -Wextra -Werror main.c -o main".split(' '));
-    assert!(compiler.current_dir(desk.path("")).status().unwrap().success());
+    compile(&desk);
 
     let printed = std::process::Command::new(desk.path("main")).output().unwrap().stdout;
     assert_eq!(printed, [snapshot(&desk), format!("{NAME},b,2").into()].concat());
@@ -64,4 +69,45 @@ fn a_snapshot_with_no_constants_of_its_own_is_written_as_bytes() {
     let rust = desk.texts("export fit.snap --to rust").0;
     let written = rust.split("0x").skip(1).map(|text| u8::from_str_radix(&text[..2], 16).unwrap());
     assert_eq!(written.collect::<Vec<_>>(), snapshot(&desk));
+}
+
+#[cfg(unix)]
+#[test]
+fn constants_in_c_compile_and_hold_the_prior() {
+    let desk = Desk::with(&plane(100));
+    desk.write("counts.csv", "n\n1\n0\n1\n1\n");
+    // The sizes are written only when the library is built, and these constants need none.
+    let header = include_str!("../../../crates/microbayes-c/include/microbayes.h");
+    let structs = header.split("typedef struct").skip(1).filter_map(|text| {
+        let (body, rest) = text.split_once('}')?;
+        let name = rest.split_once(';')?.0;
+        name.ends_with("_prior").then(|| format!("typedef struct{body}}}{name};\n"))
+    });
+    let structs: String = structs.collect();
+    for (command, holds) in [
+        (
+            "regress log.csv --y y --x a --prior-sd 3 --noise-sd 0.1",
+            "PRIOR.sd[1] == 3 && isinf(PRIOR.noise_readings)",
+        ),
+        ("regress log.csv --y y --x a --forget 0.99", "PRIOR_SNAPSHOT[0] == 'u'"),
+        ("estimate log.csv --column y --about 6.1 --forget 0.9", "PRIOR.mean == 6.1f"),
+        ("estimate log.csv --column y --about 6 --worth 2 --noise-sd 3", "PRIOR.readings == 2"),
+        ("estimate counts.csv --column n --model poisson --about 2", "PRIOR.exposure == 0.5f"),
+        ("estimate counts.csv --column n --model exponential --about 2", "PRIOR.time == 0.5f"),
+        (
+            "estimate counts.csv --column n --model bernoulli --about 0.75",
+            "PRIOR.failures == 0.25f",
+        ),
+    ] {
+        let (text, _) = desk.texts(&format!("{command} --constants c"));
+        let constants = text.split_once("for firmware:\n").expect(command).1;
+        let includes = "#include <math.h>\n#include <stddef.h>\n#include <stdint.h>\n";
+        let main = format!("int main(void) {{ return !({holds}); }}\n");
+        desk.write("main.c", [includes, &structs, constants, &main].concat());
+        compile(&desk);
+        assert!(
+            std::process::Command::new(desk.path("main")).status().unwrap().success(),
+            "{text}"
+        );
+    }
 }

@@ -77,6 +77,9 @@ fn the_plot_of_a_long_log_is_small_and_keeps_a_lone_spike() {
     let desk = Desk::with(&rows);
     desk.json(&format!("{FIT} --plot out.svg"));
     let plot = desk.read_text("out.svg");
+    assert!(plot.contains("refused") && !plot.contains("\n8000\n"));
+    desk.json(&format!("{FIT} --exact --plot out.svg"));
+    let plot = desk.read_text("out.svg");
     assert!(plot.len() < 300_000, "{} bytes", plot.len());
     for text in ["Forecasts, one step ahead", "Calibration", "Coefficient: b", "\n8000\n"] {
         assert!(plot.contains(text), "{text}");

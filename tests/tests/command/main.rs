@@ -1,6 +1,7 @@
 //! The commands, run as a user runs them.
 #![cfg(feature = "command")]
 
+mod error_bars;
 mod export;
 mod files;
 mod frame;

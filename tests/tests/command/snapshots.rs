@@ -1,6 +1,6 @@
 //! `--save`, `--resume`, `--prior`, `inspect` and `merge`, on regressions.
 
-use microbayes::regression::{Noise, Prior, Regression};
+use microbayes::regression::{Noise, Prior, Regression, RobustRegression};
 use microbayes::snapshot::FromSnapshot;
 use microbayes_tests::assert_relative;
 use microbayes_tests::snapshot_suite::saved;
@@ -121,6 +121,26 @@ fn snapshots_pass_between_firmware_and_the_command() {
     teach(&mut device, &rows[250..]);
     let back = Regression::<f64, 3>::from_snapshot(&desk.read("back.snap")).unwrap();
     assert_eq!(saved(&back), saved(&device));
+}
+
+#[test]
+fn firmware_in_either_form_restores_what_the_command_saves() {
+    let mut rows = plane(300);
+    rows[100][2] = 65_535.0;
+    let desk = halves(&rows);
+    let mut device =
+        RobustRegression::<f64, 3>::new(Regression::new(Prior::flat(Noise::Unknown)).unwrap());
+    let mut teach = |rows: &[[f64; 3]]| {
+        rows.iter().for_each(|&[a, b, y]| _ = device.observe(&[1.0, a, b], y));
+        device
+    };
+    desk.write("flash.bin", saved(&teach(&rows[..250])));
+    let report =
+        desk.json(&format!("regress second.csv {MODEL} --resume flash.bin --save back.snap"));
+    assert_eq!((&report["rows"], &report["refused"]), (&299.into(), &1.into()));
+    let (device, file) = (teach(&rows[250..]), desk.read("back.snap"));
+    assert_eq!(RobustRegression::<f64, 3>::from_snapshot(&file).unwrap(), device);
+    assert_eq!(Regression::<f64, 3>::from_snapshot(&file).unwrap().map(), device.map());
 }
 
 #[test]

@@ -24,8 +24,9 @@ fn the_intervals_hold_on_air_quality() {
     let model = "--y CO(GT) --x PT08.S1(CO),PT08.S2(NMHC),T,RH --missing -200 --forget 0.99";
     for precision in ["f64", "f32"] {
         let report = desk.json(&format!("regress air.csv {model} --precision {precision}"));
-        assert_eq!((&report["rows"], &report["skipped"]), (&7344.into(), &(9357 - 7344).into()));
-        assert!(number(&report["one_step"]["rmse"]) <= 0.442);
+        let rows = number(&report["rows"]) + number(&report["refused"]);
+        assert_eq!((rows, &report["skipped"]), (7344.0, &(9357 - 7344).into()));
+        assert!(number(&report["one_step"]["rmse_all"]) <= 0.442);
         assert!((0.935..=0.965).contains(&number(&report["one_step"]["coverage95"])));
     }
 }
@@ -66,7 +67,10 @@ fn the_verdict_names_the_fault_and_its_advice_mends_it() {
     assert!(text.contains("The intervals held."), "{text}");
 
     let desk = Desk::with(&plane(1000));
-    assert_eq!(desk.json(&format!("{FIT} --noise-sd 0.05"))["one_step"]["verdict"], "too narrow");
+    let too_small = format!("{FIT} --noise-sd 0.05");
+    assert_eq!(desk.json(&format!("{too_small} --exact"))["one_step"]["verdict"], "too narrow");
+    let (text, _) = desk.texts(&too_small);
+    assert!(text.contains("The noise is taken as") && text.contains("intervals held"), "{text}");
     assert_eq!(desk.json(&format!("{FIT} --noise-sd 0.3"))["one_step"]["verdict"], "too wide");
     assert!(Desk::with(&plane(10)).texts(FIT).0.contains("too few to judge"));
 }

@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use microbayes::conjugate::{Likelihood, Model, MultivariateMeanPrior, MultivariatePrior, Saved};
 use microbayes::distribution::{Moments, Quantiles};
+use microbayes::robust::Robust;
 use microbayes::snapshot::Snapshot;
 use microbayes::{Pcg32, Real};
 use microbayes_math::variate::normal;
@@ -94,4 +95,24 @@ fn long_vectors_are_shown_and_merged_as_the_library_does() {
     // Some hundreds of roundings, in either float.
     check!(f64, 7, 1e-12);
     check!(f32, 32, 1e-4);
+}
+
+#[test]
+fn a_robust_vector_is_shown_as_the_library_does() {
+    let mut rng = Pcg32::new(2, 2);
+    let mut model = Robust::new(Model::new(MultivariatePrior::<f64, 3>::reference()).unwrap());
+    let (desk, mut held) = (Desk::with(&[]), [0.0; 3]);
+    for row in 0..500 {
+        held = if row % 5 == 0 || row < 30 { from_fn(|_| normal(&mut rng)) } else { held };
+        _ = model.observe(if row == 3 { [65_535.0; 3] } else { held });
+        // The first is saved before the glitch is taken back.
+        if row == 13 || row == 499 {
+            desk.write("a.snap", bytes(&model));
+            let (report, mut settled) = (desk.json("inspect a.snap"), model);
+            settled.settle().unwrap();
+            let expected = summary_of(&settled.posterior().unwrap().mean().marginal(2).unwrap());
+            assert_all_close(&summary(&report, "mean[2]"), &expected, 1e-12);
+            assert_eq!(report["refused"], 1);
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use microbayes_host::{Precision, SnapshotFile, export};
 
-use crate::flags::parse;
+use crate::flags::{Language, parse};
 use crate::output;
 
 /// Print a snapshot as source code for firmware
@@ -14,7 +14,7 @@ use crate::output;
 pub(crate) struct Args {
     /// A snapshot or a dump of flash that starts with one, or - for standard input
     snapshot: PathBuf,
-    /// The language
+    /// The language: a module of constants, or a header with the bytes for the C library
     #[arg(long)]
     to: Language,
     /// What the names in a C header start with, so that a program can have several
@@ -23,14 +23,6 @@ pub(crate) struct Args {
     /// Round a mixture that was saved in f64 to this float [default: that of the snapshot]
     #[arg(long, value_parser = parse::precision())]
     precision: Option<Precision>,
-}
-
-#[derive(clap::ValueEnum, Clone, Copy)]
-enum Language {
-    /// A module of constants
-    Rust,
-    /// A header with the snapshot's bytes, for the C library to restore
-    C,
 }
 
 fn identifier(text: &str) -> Result<String, &'static str> {

@@ -51,7 +51,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "SD,...", value_delimiter = ',', help_heading = MODEL)]
     #[arg(value_parser = parse::not_negative)]
     feature_noise: Vec<Literal>,
-    /// Refuse a reading this many predictive sds from its forecast, up to 5 in a row
+    /// Refuse a reading this many predictive sds from its forecast [default: 6, or none with --exact]
     #[arg(long, value_name = "SDS", value_parser = parse::positive, help_heading = MODEL)]
     gate: Option<Literal>,
     /// Choose the prior, the noise and the degree, up to --degree, by the evidence

@@ -82,6 +82,13 @@ impl LogArgs {
     }
 }
 
+/// The language of source for firmware.
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Rust,
+    C,
+}
+
 /// Whether the result is for a person or a script.
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Format {

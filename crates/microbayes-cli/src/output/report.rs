@@ -42,10 +42,8 @@ impl Show for Report {
             writeln!(f, "\n{}.", paragraph(&distance))?;
         }
         let what = if model.changes.is_some() { "detector" } else { "prior" };
-        model
-            .prior_rust
-            .iter()
-            .try_for_each(|rust| write!(f, "\nThe {what}, for firmware:\n{rust}"))
+        let constants = model.prior_rust.as_ref().or(model.prior_c.as_ref());
+        constants.iter().try_for_each(|source| write!(f, "\nThe {what}, for firmware:\n{source}"))
     }
 }
 
@@ -75,7 +73,7 @@ fn facts(model: &Description) -> Vec<String> {
         (None, _) => model.assumptions.is_linear.then(|| "The noise is not known yet.".to_owned()),
     };
     let worth = model.effective_rows.filter(|&rows| rows < 0.99 * model.rows as f64);
-    let worth = worth.map(|rows| format!("The rows are worth {rows:.0} independent readings"));
+    let worth = worth.map(|rows| format!("Effective rows {rows:.0}"));
     let evidence = model.ln_evidence.map(|ln_evidence| format!("ln evidence {ln_evidence:.2}"));
     [noise, worth, evidence].into_iter().flatten().chain(model.remarks.iter().cloned()).collect()
 }

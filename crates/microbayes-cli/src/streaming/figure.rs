@@ -26,6 +26,7 @@ pub(super) struct Figure {
     moments: Thinned<(u64, Vec<Estimate>)>,
     /// The estimator's first indicator, such as a detector's run length.
     indicator: Option<(&'static str, Series)>,
+    refused: Thinned<f64>,
     /// The data rows of this log so far.
     rows: u64,
 }
@@ -42,8 +43,11 @@ impl Observer for Figure {
 
     fn after(&mut self, row: &Row, step: Option<&Step>, learner: &dyn Learner) -> Result<()> {
         self.rows = row.index + 1;
-        // A refused reading is not drawn: a glitch would flatten the rest of the picture.
-        let Some(step) = step.filter(|step| !step.is_refused) else { return Ok(()) };
+        // Only the place of a refused reading is drawn: a glitch would flatten the rest.
+        let Some(step) = step.filter(|step| !step.is_refused) else {
+            self.refused.offer(|| row.index as f64);
+            return Ok(());
+        };
         let error = step.innovation.map_or(f64::NAN, |innovation| innovation.error);
         let around = |mean: f64| {
             let Forecast { mean: old, sd, lower95, upper95 } = self.latest?;
@@ -76,6 +80,7 @@ impl Figure {
             latest: None,
             moments: Thinned::new(MOMENTS),
             indicator: None,
+            refused: Thinned::new(POINTS_ACROSS),
             rows: 0,
         }
     }
@@ -91,6 +96,9 @@ impl Figure {
             vec![checks]
         } else {
             let forecasts = self.forecasts.panel("Forecasts, one step ahead", column);
+            let label = if self.refused.items.is_empty() { "" } else { "refused" };
+            let forecasts =
+                forecasts.with(Mark::Rules(self.refused.items.clone()), Ink::Guide, label);
             let errors = &self.errors[usize::from(report.one_step.after_rows > 0)];
             checks.push(autocorrelation_panel(fit.score().autocorrelation()));
             vec![

@@ -12,7 +12,7 @@ use microbayes_host::{
 
 use self::figure::Figure;
 use self::predictions::Predictions;
-use crate::flags::{Format, LogArgs, parse};
+use crate::flags::{Format, Language, LogArgs, parse};
 use crate::output::{self, Outputs};
 
 const ESTIMATOR: &str = "The estimator";
@@ -20,6 +20,9 @@ const ESTIMATOR: &str = "The estimator";
 /// The flags of every command that runs a firmware estimator.
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct StreamArgs {
+    /// Use the textbook model of independent readings, and learn every row
+    #[arg(long, help_heading = ESTIMATOR)]
+    exact: bool,
     /// The float to compute in; f32 gives a device's bits [default: f64, or that of the snapshot]
     #[arg(long, value_parser = parse::precision(), help_heading = ESTIMATOR)]
     precision: Option<Precision>,
@@ -47,6 +50,9 @@ pub(crate) struct StreamArgs {
     /// Write each row's forecast, made before the row was learned
     #[arg(long, value_name = "FILE.csv")]
     predictions: Option<PathBuf>,
+    /// The language of the constants for firmware; the JSON has both
+    #[arg(long, value_name = "LANGUAGE", default_value = "rust")]
+    constants: Language,
     #[command(flatten)]
     pub(crate) format: Format,
 }
@@ -78,10 +84,18 @@ impl StreamArgs {
         })?;
 
         // The state is saved last, so that a run that fails can be repeated.
-        let report = fit.report();
+        let mut report = fit.report();
         predictions.map(Predictions::commit).transpose()?;
         figure.map(|figure| figure.save(&fit, &report)).transpose()?;
         save.map(|file| file.replace_with(&fit.save()?)).transpose()?;
+        if self.constants == Language::C && !self.format.json {
+            let model = &mut report.description;
+            if model.prior_rust.take().is_some() && model.prior_c.is_none() {
+                output::note(
+                    "these settings have no C constants: --save the state, and export that",
+                );
+            }
+        }
         Ok(report)
     }
 
@@ -94,6 +108,7 @@ impl StreamArgs {
                 (_, Some(path)) => Start::Prior(SnapshotFile::read(path)?),
                 _ => Start::Fresh,
             },
+            exact: self.exact,
             valid: self.valid.clone(),
             skip_broken: self.log.skip_broken,
             ..Options::default()

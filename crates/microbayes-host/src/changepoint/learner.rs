@@ -129,7 +129,7 @@ impl<F: Parameters> Estimator for ChangeDetector<F> {
             prior_rust: Some(self.rust_constants()),
             assumptions: Assumptions {
                 drift: Drift::Modelled,
-                noise: self.detector.prior().noise(),
+                noise: self.detector.prior().noise_source(),
                 ..Assumptions::default()
             },
             fields,

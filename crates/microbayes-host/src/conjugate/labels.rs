@@ -4,11 +4,10 @@ use std::cmp::Ordering;
 
 use anyhow::{Result, bail, ensure};
 use microbayes::Real;
-use microbayes::conjugate::Model;
 use microbayes_io::excerpt;
 use serde::{Deserialize, Serialize};
 
-use super::{MAX_CATEGORIES, Parameters};
+use super::{MAX_CATEGORIES, Model, Parameters};
 
 /// A model's categories by name. Other models have none.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -40,7 +39,7 @@ impl Labels {
 
     /// Gives these categories to a new model, whose own all have one shape.
     pub(super) fn start<F: Parameters>(&mut self, model: &mut Model<F>) -> Result<()> {
-        let new_shape = model.prior().first_shape().map(Real::to_f64);
+        let new_shape = model.config().prior.first_shape().map(Real::to_f64);
         Self { names: Vec::new(), new_shape }.arrange(self.names.clone(), model)?;
         self.new_shape = self.new_shape.and(new_shape);
         Ok(())
@@ -98,11 +97,11 @@ impl Labels {
             return Ok(());
         }
         // A model has two categories even while the log has shown fewer.
-        let mut unnamed = self.names.len()..model.prior().size();
+        let mut unnamed = self.names.len()..model.config().prior.size();
         let source = |name: &String| self.position(name).or_else(|| unnamed.next());
         let mut sources: Vec<_> = names.iter().map(source).collect();
         sources.extend(unnamed.map(Some));
-        *model = F::rearranged(model, &sources, Real::of(self.new_shape.unwrap_or_default()))?;
+        F::rearrange(model, &sources, Real::of(self.new_shape.unwrap_or_default()))?;
         self.names = names;
         Ok(())
     }

@@ -1,21 +1,26 @@
 //! A conjugate model as a [`Learner`].
 
 use anyhow::{Result, anyhow, ensure};
-use microbayes::conjugate::Model;
+use microbayes::conjugate::{self, Conjugate};
 use microbayes::snapshot::Model as Id;
 use microbayes::{Error, Forgetting, Real};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::labels::Labels;
+use super::parameters::Belief;
 use super::{
-    Columns, Kind, MAX_CATEGORIES, Parameters, Readings, estimates, firmware_source, rust_prior,
+    Columns, Guess, Kind, MAX_CATEGORIES, Model, Parameters, Readings, Segment, estimates,
+    firmware_source, rust_prior,
 };
+use crate::export::c_constants;
 use crate::export::rust::{POSTERIOR, item, lines, literal};
+use crate::form::either;
 use crate::input::Row;
+use crate::text::significant;
 use crate::{
     Assumptions, Description, Drift, Estimate, Estimator, Firmware, Forecast, Learner, Message,
-    Precision, SnapshotFile, Step, snapshot_file,
+    SnapshotFile, Step,
 };
 
 /// What is saved beside the estimator.
@@ -50,20 +55,30 @@ impl Notes {
     }
 }
 
-/// The model in a snapshot whose family is `F`.
-pub(crate) fn load<F: Parameters>(file: &SnapshotFile) -> Result<Model<F>> {
-    file.check(Model::open(file.bytes()))
+/// The exact model in a snapshot of either form, whose family is `F`.
+pub(crate) fn load<F: Parameters>(file: &SnapshotFile) -> Result<conjugate::Model<F>> {
+    file.check(Model::open(file)?.settled().exact())
+}
+
+/// The posterior as a prior. A robust model's is as wide as it says.
+pub(super) fn next_prior<F: Parameters>(model: &Model<F>) -> microbayes::Result<F> {
+    either!(model, model => model.next_prior())
 }
 
 pub(super) struct ConjugateModel<F: Parameters> {
     pub(super) model: Model<F>,
     pub(super) notes: Notes,
+    /// The user's guess at the first parameter, if the prior of this run came from one.
+    pub(super) guess: Option<F::Real>,
 }
 
 impl<F: Parameters> ConjugateModel<F> {
-    fn why_unknown(&self) -> Option<String> {
-        let marginals = self.model.posterior().and_then(|it| self.model.prior().marginals(&it));
-        let cause = marginals.err()?;
+    fn prior(&self) -> &F {
+        &self.model.config().prior
+    }
+
+    fn why_unknown(&self, model: &Model<F>) -> Option<String> {
+        let cause = model.posterior().and_then(|it| self.prior().marginals(&it)).err()?;
         let flags = match (cause, Kind::of(F::MODEL)) {
             (Error::NotKnownYet { .. }, Some(Kind::Normal)) => " (--noise-sd)",
             (Error::NotKnownYet { .. }, Some(Kind::Categorical)) => " (--worth)",
@@ -80,21 +95,21 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
     }
 
     fn estimates(&self) -> Vec<Estimate> {
-        estimates(self.model.prior(), &self.model, &self.notes.labels.names)
+        estimates(self.prior(), &self.model, &self.notes.labels.names)
     }
 
     fn describe(&self) -> Description {
-        let (model, prior) = (&self.model, self.model.prior());
+        let (model, Conjugate { prior, forgetting }) = (self.model.settled(), self.model.config());
         let column = self.notes.columns.as_ref().map(|columns| columns.name.clone());
-        let learned_sd = || model.next_prior().ok()?.guessed_noise_sd();
+        let learned_sd = || next_prior(&model).ok()?.guessed_noise_sd();
         let noise_sd = prior.known_noise_sd().or_else(learned_sd).map(Real::to_f64);
-        let (estimates, ln_evidence) =
-            (self.estimates(), model.ln_evidence().ok().map(Real::to_f64));
+        let (general, estimates) =
+            (model.describe(), estimates(prior, &*model, &self.notes.labels.names));
         let mut fields = json!({
             "model": Kind::of(F::MODEL).map_or("multivariate", Kind::name),
             "column": column,
             "parameters": estimates,
-            "ln_evidence": ln_evidence,
+            "ln_evidence": general.ln_evidence,
         });
         if let Some(sd) = noise_sd {
             fields["noise_sd"] = sd.into();
@@ -102,27 +117,28 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
         Description {
             subject: F::MODEL.to_string(),
             column,
-            rows: model.count(),
-            precision: Precision::of::<F::Real>(),
             has_labels: F::MODEL == Id::CATEGORICAL,
             noun: if F::MODEL == Id::CATEGORICAL { "category" } else { "parameter" },
             estimates,
-            why_unknown: self.why_unknown(),
+            why_unknown: self.why_unknown(&model),
             noise_sd,
-            ln_evidence,
-            prior_rust: prior.is_proper().then(|| rust_prior(prior, model.forgetting())),
+            prior_rust: prior.is_proper().then(|| rust_prior(prior, *forgetting)),
+            prior_c: prior
+                .c()
+                .filter(|_| prior.is_proper())
+                .map(|c| c + &c_constants::forgetting(*forgetting)),
             assumptions: Assumptions {
-                drift: Drift::under(model.forgetting()),
-                noise: prior.noise(),
-                ..Assumptions::default()
+                drift: Drift::under(*forgetting),
+                noise: prior.noise_source(),
+                ..general.assumptions
             },
             fields,
-            ..Description::default()
+            ..general
         }
     }
 
     fn snapshot(&self) -> Result<Vec<u8>> {
-        snapshot_file::bytes_of(&self.model)
+        self.model.snapshot()
     }
 
     fn notes(&self) -> Result<serde_json::Value> {
@@ -130,7 +146,8 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
     }
 
     fn merge(&mut self, other: &SnapshotFile, messages: &mut Vec<Message>) -> Result<()> {
-        let (mut theirs, Notes { columns, mut labels }) = (load::<F>(other)?, Notes::of(other)?);
+        let (mut theirs, Notes { columns, mut labels }) =
+            (Model::<F>::open(other)?, Notes::of(other)?);
         if let Some((ours, theirs)) = self.notes.columns.as_ref().zip(columns.as_ref())
             && !ours.name.eq_ignore_ascii_case(&theirs.name)
         {
@@ -143,7 +160,7 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
             self.notes.labels.category(name, &mut self.model)?;
         }
         labels.arrange(self.notes.labels.names.clone(), &mut theirs)?;
-        self.model.merge(&theirs).map_err(|cause| match cause {
+        self.model.merge(&theirs, messages).map_err(|cause| match cause {
             Error::PriorsDiffer => anyhow!("{cause}. Give them all one prior, or none"),
             _ => cause.into(),
         })
@@ -154,7 +171,7 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
             Some(value) => format!("Some({})", literal(F::Real::of(value))),
             None => "None".to_owned(),
         };
-        let estimates = self.estimates();
+        let estimates = self.describe().estimates;
         let rows = lines(&estimates, 1, 4, |each| {
             format!("({:?}, {}, {})", each.name, optional(each.mean), optional(each.sd))
         });
@@ -163,7 +180,7 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
             "Each parameter's name, posterior mean and sd.",
             &format!("const PARAMETERS: [(&str, {float}, {float}); {count}] = [\n{rows}]"),
         );
-        match self.model.next_prior() {
+        match next_prior(&self.model.settled()) {
             Ok(prior) => vec![
                 "#[allow(clippy::wildcard_imports)]\nuse microbayes::conjugate::*;\n".to_owned(),
                 parameters,
@@ -177,6 +194,37 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
     }
 }
 
+impl<F: Readings> ConjugateModel<F> {
+    /// Says so if the readings have moved the estimate further from the user's guess than the prior
+    /// thought possible.
+    fn prior_conflict(&self) -> Option<String> {
+        const CONFLICT_SDS: f64 = 4.0;
+        const MIN_ROWS: u64 = 5;
+        let guess = self.guess.filter(|_| self.count() >= MIN_ROWS)?;
+        let (prior, exact) = (self.prior(), self.model.settled().exact().ok()?);
+        let first = |prior: &F, sums| estimates(prior, &Segment(prior, sums), &[]).swap_remove(0);
+        let (found, prior_sd, harm) = if let Some(worth) = prior.readings_worth() {
+            // The prior's sd is in units of the noise, which a wrong guess swells. So the noise is
+            // taken from the readings alone.
+            let flat = F::prior(&Guess { about: None, worth: None, noise_sd: None }, None).ok()?;
+            let noise_sd = flat.next_prior(exact.state()).ok()?.guessed_noise_sd()?;
+            let harm = "That makes the noise look larger than it is";
+            (first(&flat, *exact.state()).mean?, (noise_sd / worth.sqrt()).to_f64(), harm)
+        } else {
+            let harm = "The estimate lies between the two";
+            (first(prior, *exact.state()).mean?, first(prior, F::EMPTY).sd?, harm)
+        };
+        let shift = first(prior, *exact.state()).mean? - guess.to_f64();
+        (shift.abs() > CONFLICT_SDS * prior_sd).then(|| {
+            format!(
+                "the readings contradict the guess of {guess:?} in --about: they point to {}. {harm}. \
+                 Correct the guess, or leave it out",
+                significant(found, 4)
+            )
+        })
+    }
+}
+
 impl<F: Readings> Learner for ConjugateModel<F> {
     fn observe(&mut self, row: &Row) -> Result<Step> {
         let category = match F::MODEL {
@@ -185,27 +233,36 @@ impl<F: Readings> Learner for ConjugateModel<F> {
         };
         let reading = F::reading(row, category)?;
         let innovation = F::innovation(&self.model, reading);
-        self.model.observe(reading)?;
-        Ok(Step { reading: F::totals(reading)[0], innovation, ..Step::default() })
+        let is_refused = match either!(&mut self.model, model => model.observe(reading)) {
+            Err(Error::Outlier) => true,
+            outcome => outcome.map(|()| false)?,
+        };
+        Ok(Step { reading: F::totals(reading)[0], is_refused, innovation, ..Step::default() })
     }
 
     fn forecast(&self, row: &Row) -> Option<Forecast> {
         F::forecast(&self.model, F::reading(row, 0).ok()?)
     }
 
+    fn has_gate(&self) -> bool {
+        self.model.is_robust() && F::KIND != microbayes::robust::Kind::Outcome
+    }
+
     /// A state that says nothing yet is still sound, and can be merged.
-    fn finish(&mut self, _: &mut Vec<Message>) -> Result<()> {
+    fn finish(&mut self, messages: &mut Vec<Message>) -> Result<()> {
+        messages.extend(self.prior_conflict().map(Message::Warning));
         Ok(())
     }
 
     fn firmware(&self) -> Firmware {
-        let forgetting = self.model.forgetting();
-        let source = firmware_source::<F>(
-            &rust_prior(self.model.prior(), Forgetting::None),
-            &format!("Model<{}>", self.model.prior().rust().0),
-            &format!("Model::deferred(PRIOR, Forgetting::{forgetting:?})"),
+        let Conjugate { prior, forgetting } = self.model.config();
+        let estimator = self.model.firmware_source(
+            &format!("Conjugate<{}>", prior.rust().0),
+            &format!("Conjugate {{ prior: PRIOR, forgetting: Forgetting::{forgetting:?} }}"),
         );
-        Firmware { source, state: snapshot_file::state_words(&self.model) }
+        let constants = rust_prior(prior, Forgetting::None) + &estimator;
+        let source = firmware_source::<F>(&constants, "Model", "MODEL");
+        Firmware { source, state: self.model.state_words() }
     }
 
     fn firmware_input(&self, row: &Row) -> Result<Vec<u64>> {

@@ -8,19 +8,20 @@ mod readings;
 mod weak_prior;
 
 use anyhow::{Context, Result, ensure};
-use microbayes::conjugate::{Cast, Model};
+use microbayes::conjugate::{Cast, Conjugate};
 use microbayes::snapshot::Model as Id;
 use microbayes::{Forgetting, Real};
 use microbayes_math::packed::MAX_SIZE;
 
 use self::labels::Labels;
-use self::learner::ConjugateModel;
+use self::learner::{ConjugateModel, next_prior};
 pub(crate) use self::learner::{Notes, load};
 pub(crate) use self::options::Columns;
 pub use self::options::{Kind, Options};
 pub(crate) use self::parameters::{Parameters, Segment, estimates, rust_prior};
 pub(crate) use self::readings::{Readings, firmware_source};
 pub(crate) use self::weak_prior::Guess;
+use crate::form::Form;
 use crate::input::{Row, Table};
 use crate::options::with_float;
 use crate::{Estimator, Learner, Message, Setup, SnapshotFile, Start, Started};
@@ -68,6 +69,9 @@ macro_rules! with_family {
 
 pub(crate) use with_family;
 
+/// A conjugate model in either form.
+type Model<F> = Form<Conjugate<F>>;
+
 /// Categories, and vectors of up to `D` entries, in numbers that are chosen at run time.
 pub(crate) type Categories<T> = microbayes::conjugate::CategoricalPrior<T, MAX_CATEGORIES>;
 pub(crate) type Vector<T, const D: usize> =
@@ -77,7 +81,7 @@ pub(crate) type VectorMean<T, const D: usize> =
 
 pub(crate) fn open(file: &SnapshotFile) -> Result<Box<dyn Estimator>> {
     fn open_as<F: Parameters>(file: &SnapshotFile, notes: Notes) -> Result<Box<dyn Estimator>> {
-        Ok(Box::new(ConjugateModel { model: load::<F>(file)?, notes }))
+        Ok(Box::new(ConjugateModel::<F> { model: Model::open(file)?, notes, guess: None }))
     }
     let (notes, name, size) = (Notes::of(file)?, file.name(), usize::from(file.layout().size));
     ensure!(
@@ -145,17 +149,21 @@ impl Options {
     ) -> Result<Box<dyn Learner>> {
         let (guess, forgetting) = (self.guess::<F::Real>(), shared.forgetting());
         let start = |prior: F| {
-            let model = Model::with_forgetting(prior, forgetting);
+            let model = Model::new(&Conjugate { prior, forgetting }, shared.exact, None);
             model.with_context(|| format!("the prior, in f{}", F::Real::BITS))
         };
         let model = match &shared.start {
             Start::Resume(file) => {
-                let model = load::<F>(file)?;
-                file.agree("--forget", shared.forget.map(|_| forgetting), &model.forgetting())?;
+                let model = Model::<F>::resume(file, shared.exact)?;
+                file.agree(
+                    "--forget",
+                    shared.forget.map(|_| forgetting),
+                    &model.config().forgetting,
+                )?;
                 model
             }
             Start::Prior(file) => start(with_float!(file.precision(), Own => {
-                file.check(load::<F::In<Own>>(file)?.next_prior())?.cast()
+                file.check(next_prior(&Model::<F::In<Own>>::open(file)?.settled()))?.cast()
             }))?,
             Start::Fresh => {
                 let mut model = start(guess.prior(first, messages)?)?;
@@ -164,9 +172,13 @@ impl Options {
             }
         };
         if let Some(file) = shared.start.file() {
-            file.agree("--noise-sd", guess.noise_sd.map(Some), &model.prior().known_noise_sd())?;
+            file.agree(
+                "--noise-sd",
+                guess.noise_sd.map(Some),
+                &model.config().prior.known_noise_sd(),
+            )?;
         }
-        Ok(Box::new(ConjugateModel { model, notes }))
+        Ok(Box::new(ConjugateModel { model, notes, guess: guess.about }))
     }
 }
 

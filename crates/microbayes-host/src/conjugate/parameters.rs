@@ -1,12 +1,14 @@
 //! Each model's parameters as a table, and its prior as Rust.
 
 use microbayes::conjugate::{
-    BernoulliPrior, ExponentialPrior, Family, Model, MultivariateMeanPrior, MultivariatePrior,
-    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior, Saved,
+    BernoulliPrior, Conjugate, ExponentialPrior, Family, MultivariateMeanPrior, MultivariatePrior,
+    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior, Saved, Watched,
 };
 use microbayes::{Forgetting, Real, Result, Size, Supported};
 
 use super::{Categories, Vector, VectorMean};
+use crate::export::c_constants as c;
+use crate::form::{Form, either};
 use crate::{Estimate, Noise};
 
 /// What is believed under a prior of the family `F`, by a model or in a detector's segment.
@@ -14,15 +16,27 @@ pub(crate) trait Belief<F: Family> {
     fn posterior(&self) -> Result<F::Posterior>;
 
     fn predictive(&self) -> Result<F::Predictive>;
+
+    /// The posterior that [`predictive`](Self::predictive) follows from, for another exposure.
+    fn posterior_to_predict_by(&self) -> Result<F::Posterior> {
+        self.posterior()
+    }
 }
 
-impl<F: Family> Belief<F> for Model<F> {
+impl<F: Watched> Belief<F> for Form<Conjugate<F>> {
     fn posterior(&self) -> Result<F::Posterior> {
-        self.posterior()
+        either!(self, model => model.posterior())
     }
 
     fn predictive(&self) -> Result<F::Predictive> {
-        self.predictive()
+        either!(self, model => model.predictive())
+    }
+
+    fn posterior_to_predict_by(&self) -> Result<F::Posterior> {
+        match self {
+            Self::Exact(model) => model.posterior(),
+            Self::Robust(model) => model.forecaster()?.posterior(),
+        }
     }
 }
 
@@ -40,7 +54,7 @@ impl<F: Family> Belief<F> for Segment<'_, F> {
 }
 
 /// A family whose parameters can be shown.
-pub(crate) trait Parameters: Saved + 'static {
+pub(crate) trait Parameters: Saved + Watched {
     /// The names of the parameters. `labels` are those of the categories.
     fn names(&self, labels: &[String]) -> Vec<String>;
 
@@ -54,6 +68,11 @@ pub(crate) trait Parameters: Saved + 'static {
         (format!("{name}<f{}>", Self::Real::BITS), value)
     }
 
+    /// The prior as a constant for the C library, if that has this model.
+    fn c(&self) -> Option<String> {
+        None
+    }
+
     /// The noise's sd, if the model takes it as known.
     fn known_noise_sd(&self) -> Option<Self::Real> {
         None
@@ -64,7 +83,7 @@ pub(crate) trait Parameters: Saved + 'static {
         None
     }
 
-    fn noise(&self) -> Noise {
+    fn noise_source(&self) -> Noise {
         let learned = self.guessed_noise_sd().map(|_| Noise::Learned);
         self.known_noise_sd().map(|_| Noise::Known).or(learned).unwrap_or(Noise::Implied)
     }
@@ -74,14 +93,14 @@ pub(crate) trait Parameters: Saved + 'static {
         None
     }
 
-    /// A model whose category i is category `sources[i]` of this one, or else new, with the prior
+    /// Makes the model's category i what was category `sources[i]`, or else new, with the prior
     /// `shape`. A model without categories stays as it is.
-    fn rearranged(
-        model: &Model<Self>,
+    fn rearrange(
+        _model: &mut Form<Conjugate<Self>>,
         _sources: &[Option<usize>],
         _shape: Self::Real,
-    ) -> Result<Model<Self>> {
-        Ok(*model)
+    ) -> Result<()> {
+        Ok(())
     }
 }
 
@@ -111,6 +130,10 @@ fn built_by_new<T: Real>(name: &str, [first, second]: [T; 2]) -> (String, String
     (format!("{name}<f{}>", T::BITS), format!("{name}::new({first:?}, {second:?})"))
 }
 
+fn c_struct<T: Real, const N: usize>(kind: &str, names: [&str; N], values: [T; N]) -> String {
+    c::prior(kind, &names.into_iter().zip(values.map(c::float)).collect::<Vec<_>>())
+}
+
 /// The methods of a model whose posterior is of one parameter.
 macro_rules! has_one_parameter {
     ($name:literal) => {
@@ -136,6 +159,11 @@ impl<T: Real> Parameters for NormalPrior<T> {
     fn guessed_noise_sd(&self) -> Option<T> {
         Some(self.sd)
     }
+
+    fn c(&self) -> Option<String> {
+        let values = [self.mean, self.mean_readings, self.sd, self.sd_readings];
+        Some(c_struct("normal", ["mean", "mean_readings", "sd", "sd_readings"], values))
+    }
 }
 
 impl<T: Real> Parameters for NormalMeanPrior<T> {
@@ -143,6 +171,12 @@ impl<T: Real> Parameters for NormalMeanPrior<T> {
 
     fn known_noise_sd(&self) -> Option<T> {
         Some(self.noise_sd)
+    }
+
+    fn c(&self) -> Option<String> {
+        let readings = self.readings * (self.noise_sd / self.sd).squared();
+        let values = [self.mean, self.noise_sd, readings];
+        Some(c_struct("normal_mean", ["mean", "noise_sd", "readings"], values))
     }
 }
 
@@ -152,6 +186,14 @@ impl<T: Real> Parameters for NormalVariancePrior<T> {
     fn guessed_noise_sd(&self) -> Option<T> {
         Some(self.sd)
     }
+
+    fn c(&self) -> Option<String> {
+        Some(c_struct(
+            "normal_variance",
+            ["mean", "sd", "readings"],
+            [self.mean, self.sd, self.readings],
+        ))
+    }
 }
 
 impl<T: Real> Parameters for BernoulliPrior<T> {
@@ -159,6 +201,10 @@ impl<T: Real> Parameters for BernoulliPrior<T> {
 
     fn rust(&self) -> (String, String) {
         built_by_new("BernoulliPrior", self.shapes())
+    }
+
+    fn c(&self) -> Option<String> {
+        Some(c_struct("bernoulli", ["successes", "failures"], self.shapes()))
     }
 }
 
@@ -168,6 +214,10 @@ impl<T: Real> Parameters for PoissonPrior<T> {
     fn rust(&self) -> (String, String) {
         built_by_new("PoissonPrior", self.shape_and_rate())
     }
+
+    fn c(&self) -> Option<String> {
+        Some(c_struct("poisson", ["events", "exposure"], self.shape_and_rate()))
+    }
 }
 
 impl<T: Real> Parameters for ExponentialPrior<T> {
@@ -175,6 +225,10 @@ impl<T: Real> Parameters for ExponentialPrior<T> {
 
     fn rust(&self) -> (String, String) {
         built_by_new("ExponentialPrior", self.shape_and_rate())
+    }
+
+    fn c(&self) -> Option<String> {
+        Some(c_struct("exponential", ["failures", "time"], self.shape_and_rate()))
     }
 }
 
@@ -200,8 +254,16 @@ impl<T: Real> Parameters for Categories<T> {
         self.shapes().next()
     }
 
-    fn rearranged(model: &Model<Self>, sources: &[Option<usize>], shape: T) -> Result<Model<Self>> {
-        model.rearranged(sources, shape)
+    fn rearrange(
+        model: &mut Form<Conjugate<Self>>,
+        sources: &[Option<usize>],
+        shape: T,
+    ) -> Result<()> {
+        either!(model, model => model.rearranged(sources, shape).map(|next| **model = next))
+    }
+
+    fn c(&self) -> Option<String> {
+        Some(c::array("PRIOR", &self.shapes().collect::<Vec<_>>()))
     }
 }
 

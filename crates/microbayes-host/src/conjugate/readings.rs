@@ -2,12 +2,10 @@
 
 use anyhow::bail;
 use microbayes::conjugate::{
-    BernoulliPrior, Cast, Censored, Events, ExponentialPrior, Likelihood, NormalMeanPrior,
-    NormalPrior, NormalVariancePrior, PoissonPrior, Trials,
+    BernoulliPrior, Cast, Censored, Conjugate, Entries, Events, ExponentialPrior, Likelihood,
+    NormalMeanPrior, NormalPrior, NormalVariancePrior, PoissonPrior, Trials,
 };
-use microbayes::distribution::{
-    BetaBinomial, Density, Moments, NegativeBinomial, Quantiles, StudentT,
-};
+use microbayes::distribution::{BetaBinomial, Density, Moments, NegativeBinomial, Quantiles};
 use microbayes::{Error, Real, Result};
 
 use super::parameters::Belief;
@@ -18,7 +16,9 @@ use crate::learner::Law;
 use crate::{Forecast, Innovation};
 
 /// A family that can learn from the rows of a table.
-pub(crate) trait Readings: Parameters + Likelihood<Self::Reading> {
+pub(crate) trait Readings:
+    Parameters + Likelihood<Self::Reading> + Entries<Self::Reading>
+{
     type Reading: Copy;
     /// The same family in another float.
     type In<U: Real>: Parameters<Real = U> + Cast<Self::Real, Output = Self>;
@@ -43,6 +43,11 @@ pub(crate) trait Readings: Parameters + Likelihood<Self::Reading> {
 
     /// The prior for this guess. It must be proper if the `first` rows are given.
     fn prior(guess: &Guess<Self::Real>, first: Option<FirstRows>) -> anyhow::Result<Self>;
+
+    /// The readings that the prior's guess is worth, if it is of a level whose noise is learned.
+    fn readings_worth(&self) -> Option<Self::Real> {
+        None
+    }
 
     /// A `--worth` that would make room for a segment of this mean, if the prior has too little.
     fn worth_for(&self, _mean: f64) -> Option<f64> {
@@ -108,10 +113,6 @@ fn innovation_of_count<T: Real, V: Copy + Into<f64>>(
     })
 }
 
-fn innovation_of_student<T: Real>(predictive: &StudentT<T>, reading: T) -> Innovation {
-    Innovation::student(reading - predictive.location(), predictive.scale(), predictive.dof())
-}
-
 fn whole(value: f64, most: u32, what: &'static str, must_be: &'static str) -> Result<u32> {
     let whole = Some(value as u32).filter(|&whole| f64::from(whole) == value && whole <= most);
     whole.ok_or(Error::OutOfRange { what, must_be })
@@ -157,7 +158,7 @@ impl<T: Real> Readings for NormalPrior<T> {
     reads_a_measurement!(NormalPrior);
 
     fn innovation(belief: &impl Belief<Self>, reading: T) -> Option<Innovation> {
-        Some(innovation_of_student(&belief.predictive().ok()?, reading))
+        Some(Innovation::of_student(&belief.predictive().ok()?, reading))
     }
 
     fn prior(guess: &Guess<T>, first: Option<FirstRows>) -> anyhow::Result<Self> {
@@ -168,6 +169,10 @@ impl<T: Real> Readings for NormalPrior<T> {
             }
             (None, None) => Ok(Self::reference()),
         }
+    }
+
+    fn readings_worth(&self) -> Option<T> {
+        Some(self.mean_readings)
     }
 
     fn worth_for(&self, mean: f64) -> Option<f64> {
@@ -198,7 +203,7 @@ impl<T: Real> Readings for NormalVariancePrior<T> {
     reads_a_measurement!(NormalVariancePrior);
 
     fn innovation(belief: &impl Belief<Self>, reading: T) -> Option<Innovation> {
-        Some(innovation_of_student(&belief.predictive().ok()?, reading))
+        Some(Innovation::of_student(&belief.predictive().ok()?, reading))
     }
 
     fn prior(_: &Guess<T>, _: Option<FirstRows>) -> anyhow::Result<Self> {
@@ -233,7 +238,10 @@ impl<T: Real> Readings for BernoulliPrior<T> {
     fn forecast(belief: &impl Belief<Self>, like: Trials) -> Option<Forecast> {
         match like.trials {
             1 => forecast_of(&belief.predictive().ok()?, f64::from),
-            trials => forecast_of(&BetaBinomial::new(belief.posterior().ok()?, trials), f64::from),
+            trials => forecast_of(
+                &BetaBinomial::new(belief.posterior_to_predict_by().ok()?, trials),
+                f64::from,
+            ),
         }
     }
 
@@ -243,9 +251,10 @@ impl<T: Real> Readings for BernoulliPrior<T> {
             Trials { successes, trials: 1 } => {
                 innovation_of_count(&belief.predictive().ok()?, successes == 1)
             }
-            Trials { successes, trials } => {
-                innovation_of_count(&BetaBinomial::new(belief.posterior().ok()?, trials), successes)
-            }
+            Trials { successes, trials } => innovation_of_count(
+                &BetaBinomial::new(belief.posterior_to_predict_by().ok()?, trials),
+                successes,
+            ),
         }
     }
 
@@ -278,12 +287,14 @@ impl<T: Real> Readings for PoissonPrior<T> {
     }
 
     fn forecast(belief: &impl Belief<Self>, like: Events<T>) -> Option<Forecast> {
-        let predictive = NegativeBinomial::new(belief.posterior().ok()?, like.exposure);
+        let predictive =
+            NegativeBinomial::new(belief.posterior_to_predict_by().ok()?, like.exposure);
         forecast_of(&predictive.ok()?, f64::from)
     }
 
     fn innovation(belief: &impl Belief<Self>, reading: Events<T>) -> Option<Innovation> {
-        let predictive = NegativeBinomial::new(belief.posterior().ok()?, reading.exposure);
+        let predictive =
+            NegativeBinomial::new(belief.posterior_to_predict_by().ok()?, reading.exposure);
         innovation_of_count(&predictive.ok()?, reading.count)
     }
 
@@ -318,6 +329,12 @@ impl<T: Real> Likelihood<Lifetime<T>> for ExponentialPrior<T> {
         } else {
             self.ln_predictive(state, life.time)
         }
+    }
+}
+
+impl<T: Real> Entries<Lifetime<T>> for ExponentialPrior<T> {
+    fn unpack(&self, life: Lifetime<T>) -> Result<microbayes::robust::Row<Conjugate<Self>>> {
+        if life.is_censored { self.unpack(Censored(life.time)) } else { self.unpack(life.time) }
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) fn header(
         format!("\n/* The inputs, in order. */\n#define {upper}_INPUTS {{ \\\n{names}}}\n")
     };
     format!(
-        "/* The snapshot of {layout}, written by `microbayes export`. */
+        "/* The snapshot of {subject}, written by `microbayes export`. */
 #ifndef {upper}_SNAPSHOT_H
 #define {upper}_SNAPSHOT_H
 
@@ -41,6 +41,7 @@ static const uint8_t {prefix}_snapshot[{upper}_SNAPSHOT_BYTES] = {{
 
 #endif
 ",
+        subject = file.subject(),
         size = layout.size,
         parts = layout.parts,
         length = bytes.len(),

@@ -3,6 +3,7 @@
 //! A user's text, such as a column's name, goes only into string literals, and never into a comment.
 
 mod c;
+pub(crate) mod c_constants;
 pub(crate) mod rust;
 
 use anyhow::{Result, bail};
@@ -33,6 +34,10 @@ pub fn source(
 ) -> Result<String> {
     let (mut contents, mut file) = (crate::open(file)?, file.clone());
     match (&mut contents, precision.filter(|&asked| asked != file.precision())) {
+        // A device saves only its own form, and the source should serve either.
+        (Contents::Streaming(fit), None) if file.is_robust() => {
+            file = SnapshotFile::new(file.name(), &fit.estimator().snapshot()?)?;
+        }
         (_, None) => {}
         (Contents::Mixture(mixture), Some(Precision::F32)) => {
             mixture.round_to_f32(file.name())?;

@@ -12,7 +12,7 @@ pub(crate) const POSTERIOR: &str =
 
 /// The estimator's own `items`, the names of its inputs, and its bytes.
 pub(super) fn module(file: &SnapshotFile, mut items: Vec<String>, names: &[String]) -> String {
-    items.insert(0, format!("// Written by `microbayes export`, from {}.\n", file.layout()));
+    items.insert(0, format!("// Written by `microbayes export`, from {}.\n", file.subject()));
     if !names.is_empty() {
         let literals = lines(names, 1, 4, |name| format!("{name:?}"));
         let declaration = format!("const INPUTS: [&str; {}] = [\n{literals}]", names.len());

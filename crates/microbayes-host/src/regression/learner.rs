@@ -2,17 +2,19 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 use microbayes::distribution::StudentT;
-use microbayes::regression::{DynamicRegression, Gate, Noise};
-use microbayes::snapshot::{FromSnapshot, Model};
+use microbayes::regression::{DynamicConfig, Gate, HasPosterior, Noise, PosteriorView};
+use microbayes::snapshot::Model;
 use microbayes::{Error, Forgetting, Real};
-use microbayes_math::packed::MAX_SIZE;
+use microbayes_math::packed::{MAX_SIZE, triangle_len};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::features::Features;
-use super::settings::rust_constants;
+use super::settings::{Settings, c_constants, converted, noise_in, rust_constants};
 use super::tune::Optimum;
+use crate::export::c_constants::unstarted;
 use crate::export::rust::{POSTERIOR, array, item};
+use crate::form::{Form, either};
 use crate::input::Row;
 use crate::text::counted;
 use crate::{
@@ -26,8 +28,9 @@ pub(super) struct Notes {
     /// `None` for a device's own snapshot.
     #[serde(rename = "design")]
     pub(super) features: Option<Features>,
+    /// The limit of a gate in front of the exact form, and a snapshot of that gate.
     pub(super) gate: Option<Literal>,
-    /// The gate's own snapshot, so that a resumed run refuses what one run would.
+    #[serde(default)]
     pub(super) gate_state: Option<Vec<u8>>,
     pub(super) tuned: Option<Optimum>,
 }
@@ -42,31 +45,87 @@ impl Notes {
     }
 }
 
+type Regression<T> = Form<DynamicConfig<T>>;
+
 /// The regression in a snapshot whose float is `T`.
-pub(super) fn load<T: Real>(file: &SnapshotFile) -> Result<DynamicRegression<T>> {
+pub(super) fn load<T: Real>(file: &SnapshotFile) -> Result<Regression<T>> {
     file.expect(Model::REGRESSION)?;
-    file.check(DynamicRegression::open(file.bytes()))
+    Form::open(file)
+}
+
+fn ask<T: Real, V>(
+    model: &Regression<T>,
+    question: impl FnOnce(PosteriorView<'_, T>) -> microbayes::Result<V>,
+) -> microbayes::Result<V> {
+    either!(model, model => model.ask_posterior(question))
+}
+
+/// The model's settings, with its posterior for the prior. A robust one's is as wide as it says.
+pub(super) fn posterior_as_prior<T: Real>(model: &Regression<T>) -> microbayes::Result<Settings> {
+    let config = model.config().view();
+    let size = config.features();
+    let mut parts = [size, size, triangle_len(size)].map(|length| vec![T::ZERO; length]);
+    let [mean, sd, coupling] = &mut parts;
+    let noise = noise_in(ask(model, |posterior| posterior.next_prior(mean, sd, coupling))?);
+    let [mean, sd, coupling] = parts.map(|part| converted(&part));
+    Ok(Settings { mean, sd, coupling, noise, ..Settings::of(config) })
 }
 
 pub(super) struct Regressor<T: Real> {
-    model: DynamicRegression<T>,
+    model: Regression<T>,
     gate: Option<Gate<T>>,
     notes: Notes,
 }
 
 impl<T: Real> Regressor<T> {
-    pub(super) fn boxed(model: DynamicRegression<T>, notes: Notes) -> Box<dyn Learner> {
-        let gate = notes.gate.map(|sds| {
-            let saved = notes.gate_state.as_ref().and_then(|bytes| Gate::from_snapshot(bytes).ok());
-            let mut gate = saved.unwrap_or(Gate::new(T::ZERO));
-            (gate.sds, gate.refused) = (sds.get(), 0);
-            gate
-        });
-        Box::new(Self { model, gate, notes })
+    pub(super) fn boxed(model: Regression<T>, notes: Notes) -> Result<Box<dyn Learner>> {
+        let mut gate = notes.gate.map(|sds| Gate::new(sds.get()));
+        if let Some((gate, saved)) = gate.as_mut().zip(notes.gate_state.as_ref()) {
+            // What a gate has learned holds under any limit.
+            let sds = gate.sds;
+            *gate = microbayes::snapshot::FromSnapshot::from_snapshot(saved)?;
+            gate.sds = sds;
+        }
+        Ok(Box::new(Self { model, gate, notes }))
     }
 
     fn size(&self) -> usize {
-        self.model.view().config().features()
+        self.model.config().view().features()
+    }
+
+    fn predictive(&self, features: &[T]) -> Option<StudentT<T>> {
+        either!(&self.model, model => model.predict(features)).ok()
+    }
+
+    fn estimates_of(&self, model: &Regression<T>) -> Vec<Estimate> {
+        let (mut mean, mut sd) = (vec![T::ZERO; self.size()], vec![T::ZERO; self.size()]);
+        let has_mean = ask(model, |posterior| posterior.mean(&mut mean)).is_ok();
+        let has_sd = ask(model, |posterior| posterior.sd(&mut sd)).is_ok();
+        let estimate = |(index, name): (usize, String)| {
+            let marginal = ask(model, |posterior| posterior.coefficient(index));
+            Estimate {
+                name,
+                mean: has_mean.then(|| mean[index].to_f64()),
+                sd: has_sd.then(|| sd[index].to_f64()),
+                ..marginal.map(|marginal| Estimate::of(&marginal)).unwrap_or_default()
+            }
+        };
+        self.input_names().into_iter().enumerate().map(estimate).collect()
+    }
+
+    /// The constants of a struct if they can state the prior, and otherwise a snapshot.
+    fn prior_c(&self) -> Option<String> {
+        let (config, is_robust) = (self.model.config().view(), self.model.is_robust());
+        let sds = match &self.model {
+            Form::Robust(robust) => robust.config().sds.map(|sds| sds.to_f64() as f32),
+            Form::Exact(_) => None,
+        };
+        c_constants(config).filter(|_| sds.is_none()).or_else(|| {
+            let single = Settings::of(config).estimator::<f32>().ok()?;
+            let snapshot = Form::new(single.config(), !is_robust, sds).ok()?.snapshot().ok()?;
+            let form = if is_robust { "_robust" } else { "" };
+            Some(unstarted(&format!("regression{}{form}", self.size()), &snapshot))
+        })
     }
 
     #[inline]
@@ -79,9 +138,9 @@ impl<T: Real> Regressor<T> {
 
     /// Why the coefficients are not known, with a feature's name for its number.
     fn why_unknown(&self) -> Option<String> {
-        let (names, rows) = (self.input_names(), self.count());
+        let (names, rows, model) = (self.input_names(), self.count(), self.model.settled());
         let mut mean = vec![T::ZERO; names.len()];
-        let cause = self.model.view().posterior().and_then(|known| known.mean(&mut mean)).err()?;
+        let cause = ask(&model, |posterior| posterior.mean(&mut mean)).err()?;
         Some(match cause {
             Error::NotIdentified { .. } if rows < names.len() as u64 => format!(
                 "{} coefficients are not identified by {}. Give more rows, fewer features, or \
@@ -104,41 +163,32 @@ impl<T: Real> Estimator for Regressor<T> {
     }
 
     fn estimates(&self) -> Vec<Estimate> {
-        let posterior = self.model.view().posterior();
-        let (mut mean, mut sd) = (vec![T::ZERO; self.size()], vec![T::ZERO; self.size()]);
-        let has_mean = posterior.and_then(|posterior| posterior.mean(&mut mean)).is_ok();
-        let has_sd = posterior.and_then(|posterior| posterior.sd(&mut sd)).is_ok();
-        let estimate = |(index, name): (usize, String)| {
-            let marginal = posterior.and_then(|posterior| posterior.coefficient(index));
-            Estimate {
-                name,
-                mean: has_mean.then(|| mean[index].to_f64()),
-                sd: has_sd.then(|| sd[index].to_f64()),
-                ..marginal.map(|marginal| Estimate::of(&marginal)).unwrap_or_default()
-            }
-        };
-        self.input_names().into_iter().enumerate().map(estimate).collect()
+        self.estimates_of(&self.model)
     }
 
     fn describe(&self) -> Description {
-        let (model, notes) = (self.model.view(), &self.notes);
-        let config = model.config();
+        let (model, notes) = (self.model.settled(), &self.notes);
+        let (config, general) = (model.config().view(), model.describe());
         let drift = Drift::under(config.forgetting);
-        // The optimum is that of the whole log, of which a model that forgets holds only the end.
-        let tuned = notes.tuned.filter(|_| drift == Drift::Ignored);
-        let noise_sd = model.posterior().and_then(|posterior| posterior.noise_sd()).ok();
+        // The optimum is that of the whole log. A model that forgets or refuses holds only part.
+        let is_whole = drift == Drift::Ignored && general.refused.is_none_or(|rows| rows == 0);
+        let tuned = notes.tuned.filter(|_| is_whole);
+        let noise_sd = match config.noise {
+            Noise::Known { sd } => Some(sd),
+            _ => ask(&model, |posterior| posterior.noise_sd()).ok(),
+        };
         let noise_sd = tuned.map(|tuned| tuned.noise_sd).or(noise_sd.map(T::to_f64));
-        let ln_evidence = self.model.ln_evidence().ok().map(T::to_f64);
-        let ln_evidence = tuned.map(|tuned| tuned.ln_evidence).or(ln_evidence);
+        let ln_evidence = tuned.map(|tuned| tuned.ln_evidence).or(general.ln_evidence);
+        let has_prior = config.sd.iter().any(|sd| sd.is_finite());
         let column = notes.features.as_ref().map(|features| features.reading_name().to_owned());
-        let estimates = self.estimates();
+        let estimates = self.estimates_of(&model);
         let mut fields = json!({
             "y": column,
             "coefficients": estimates,
             "noise_sd": noise_sd,
             "ln_evidence": ln_evidence,
         });
-        let mut remarks = Vec::new();
+        let mut remarks = general.remarks.clone();
         if let Some(Optimum { degree, .. }) = notes.tuned {
             fields["degree"] = degree.into();
             remarks.push(format!("Tuned on this log, to degree {degree}"));
@@ -146,31 +196,30 @@ impl<T: Real> Estimator for Regressor<T> {
         Description {
             subject: Model::REGRESSION.to_string(),
             column,
-            rows: self.count(),
-            precision: Precision::of::<T>(),
             noun: "coefficient",
             estimates,
             why_unknown: self.why_unknown(),
             noise_sd,
             ln_evidence,
             remarks,
-            prior_rust: config.sd.iter().any(|sd| sd.is_finite()).then(|| rust_constants(config)),
+            prior_rust: has_prior.then(|| rust_constants(config)),
+            prior_c: has_prior.then(|| self.prior_c()).flatten(),
             assumptions: Assumptions {
-                is_robust: None,
                 is_linear: true,
                 drift,
                 noise: match config.noise {
                     Noise::Known { .. } => crate::Noise::Known,
                     _ => crate::Noise::Learned,
                 },
+                ..general.assumptions
             },
             fields,
-            ..Description::default()
+            ..general
         }
     }
 
     fn snapshot(&self) -> Result<Vec<u8>> {
-        snapshot_file::bytes_of(&self.model)
+        self.model.snapshot()
     }
 
     fn notes(&self) -> Result<serde_json::Value> {
@@ -184,7 +233,7 @@ impl<T: Real> Estimator for Regressor<T> {
             ours.check_continues(theirs, other.name(), messages)?;
         }
         (self.notes, self.gate) = (Notes { features: ours.or(theirs), ..Notes::default() }, None);
-        self.model.merge(&load::<T>(other)?).map_err(|cause| match cause {
+        self.model.merge(&load::<T>(other)?, messages).map_err(|cause| match cause {
             Error::PriorsDiffer => anyhow!(
                 "{cause}. A prior that comes from a log's first rows differs from log to log: give \
                  them all one --prior, the same --prior-sd and --noise-sd, or no prior"
@@ -199,10 +248,19 @@ impl<T: Real> Estimator for Regressor<T> {
     }
 
     fn rust_items(&self, messages: &mut Vec<Message>) -> Vec<String> {
-        let (model, float, size) = (self.model.view(), Precision::of::<T>(), self.size());
-        let alias = format!("type Estimator = microbayes::regression::Regression<{float}, {size}>");
-        let alias = item("What the snapshot holds.", &alias);
-        let next = match DynamicRegression::after(model, model.config().forgetting) {
+        let (float, size) = (Precision::of::<T>(), self.size());
+        let kind = |name: &str| format!("microbayes::regression::{name}<{float}, {size}>");
+        let mut alias =
+            item("What the snapshot holds.", &format!("type Estimator = {}", kind("Regression")));
+        if self.model.is_robust() {
+            let robust = format!("type RobustEstimator = {}", kind("RobustRegression"));
+            alias = format!(
+                "{alias}\n{}",
+                item("Its robust form, which the snapshot holds too.", &robust)
+            );
+        }
+        let next = posterior_as_prior(&self.model.settled()).map_err(anyhow::Error::from);
+        let next = match next.and_then(|settings| settings.estimator::<T>()) {
             Ok(next) => next,
             Err(cause) => {
                 messages.push(Message::Warning(format!("there is no posterior to write: {cause}")));
@@ -229,11 +287,17 @@ impl<T: Real> Learner for Regressor<T> {
     fn observe(&mut self, row: &Row) -> Result<Step> {
         let mut room = [T::ZERO; MAX_SIZE];
         let (features, reading) = (self.features(row, &mut room)?, row.number::<T>(0));
-        let outcome = match &mut self.gate {
-            Some(gate) => self.model.observe_gated(features, reading, gate),
-            None => self.model.observe(features, reading),
+        let against = |expected: StudentT<T>| Innovation::of_student(&expected, reading);
+        let mut step = Step { reading: reading.to_f64(), ..Step::default() };
+        // Only the exact form returns its innovation, and only for a row that it learns.
+        if self.has_gate() {
+            step.innovation = self.predictive(features).map(against);
+        }
+        let outcome = match (&mut self.model, &mut self.gate) {
+            (Form::Robust(model), _) => model.observe(features, reading).map(|()| None),
+            (Form::Exact(model), Some(gate)) => model.observe_gated(features, reading, gate),
+            (Form::Exact(model), None) => model.observe(features, reading),
         };
-        let step = Step { reading: reading.to_f64(), ..Step::default() };
         match outcome {
             Ok(None) => Ok(step),
             Ok(Some(surprise)) => Ok(Step {
@@ -241,13 +305,7 @@ impl<T: Real> Learner for Regressor<T> {
                 returned: Some([surprise.error, surprise.scale].map(T::to_bits)),
                 ..step
             }),
-            Err(Error::Outlier) => {
-                let against = |t: StudentT<T>| {
-                    Innovation::student(reading - t.location(), t.scale(), t.dof())
-                };
-                let innovation = self.model.view().predictive(features).ok().map(against);
-                Ok(Step { is_refused: true, innovation, ..step })
-            }
+            Err(Error::Outlier) => Ok(Step { is_refused: true, ..step }),
             Err(cause) => Err(cause.into()),
         }
     }
@@ -255,11 +313,11 @@ impl<T: Real> Learner for Regressor<T> {
     fn forecast(&self, row: &Row) -> Option<Forecast> {
         let mut room = [T::ZERO; MAX_SIZE];
         let features = self.features(row, &mut room).ok()?;
-        Forecast::of_student(&self.model.view().predictive(features).ok()?)
+        Forecast::of_student(&self.predictive(features)?)
     }
 
     fn has_gate(&self) -> bool {
-        self.gate.is_some()
+        self.gate.is_some() || self.model.is_robust()
     }
 
     fn finish(&mut self, _: &mut Vec<Message>) -> Result<()> {
@@ -267,36 +325,40 @@ impl<T: Real> Learner for Regressor<T> {
     }
 
     fn firmware(&self) -> Firmware {
-        let (config, float, size) = (self.model.view().config(), Precision::of::<T>(), self.size());
+        let (config, float, size) = (self.model.config().view(), Precision::of::<T>(), self.size());
         let forgets = config.forgetting != Forgetting::None;
         let forgetting = if forgets { "FORGETTING" } else { "Forgetting::None" };
-        let gate = match self.gate.as_ref().and_then(|gate| snapshot_file::bytes_of(gate).ok()) {
-            Some(bytes) => {
-                format!("microbayes::snapshot::FromSnapshot::from_snapshot(&{bytes:?}).ok()")
-            }
-            None => "None".to_owned(),
+        let estimator = self.model.firmware_source(
+            &format!("Config<{float}, {size}>"),
+            &format!("Config {{ prior: PRIOR, forgetting: {forgetting} }}"),
+        );
+        let mut state = self.model.state_words();
+        state.extend(self.gate.iter().flat_map(snapshot_file::state_words));
+        let (kind, new, call) = match self.gate {
+            Some(Gate { sds, .. }) => (
+                format!("Gated<Model, {float}>"),
+                format!("Gated(MODEL, Gate::new({sds:?}))"),
+                "it.0.observe_gated(x, *y, &mut it.1)",
+            ),
+            None => ("Model".to_owned(), "MODEL".to_owned(), "it.observe(x, *y)"),
         };
         let source = format!(
             "use microbayes::regression::*;
             {constants}
-            static CONFIG: Config<{float}, {size}> = Config {{ prior: PRIOR, forgetting: {forgetting} }};
-            pub type Estimator = (Regression<{float}, {size}, &'static Config<{float}, {size}>>, Option<Gate<{float}>>);
+            {estimator}
+            pub type Estimator = {kind};
             pub type Input = ([{float}; {size}], {float});
-            pub const WORDS: usize = {size} + 1;
-            pub fn new() -> Estimator {{ (Regression::borrowing(&CONFIG), {gate}) }}
-            pub fn saved(estimator: &mut Estimator) -> &mut impl Snapshot {{ &mut estimator.0 }}
-            pub fn input([reading, features @ ..]: [u64; WORDS]) -> Input {{
+            pub fn new() -> Estimator {{ {new} }}
+            pub fn saved(it: &mut Estimator) -> &mut impl Snapshot {{ it }}
+            pub fn input([reading, features @ ..]: [u64; {size} + 1]) -> Input {{
                 (features.map(Real::from_bits), Real::from_bits(reading))
             }}
-            pub fn observe((model, gate): &mut Estimator, (x, y): &Input) -> Result<Option<Surprise<{float}>>> {{
-                match gate {{
-                    Some(gate) => model.observe_gated(x, *y, gate),
-                    None => model.observe(x, *y),
-                }}
+            pub fn observe(it: &mut Estimator, (x, y): &Input) -> Result<impl Returned + use<>> {{
+                {call}
             }}",
             constants = rust_constants(config),
         );
-        Firmware { source, state: snapshot_file::state_words(&self.model) }
+        Firmware { source, state }
     }
 
     fn firmware_input(&self, row: &Row) -> Result<Vec<u64>> {

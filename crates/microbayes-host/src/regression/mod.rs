@@ -7,13 +7,14 @@ mod tune;
 mod weak_prior;
 
 use anyhow::{Context, Result, ensure};
-use microbayes::regression::{DynamicRegression, Noise};
+use microbayes::regression::{DynamicConfig, Noise};
 use microbayes::{Forgetting, Real};
 
 use self::features::Features;
-use self::learner::{Notes, Regressor, load};
+use self::learner::{Notes, Regressor, load, posterior_as_prior};
 use self::settings::{Settings, converted, forgetting_in};
 use self::weak_prior::Scales;
+use crate::form::Form;
 use crate::input::Table;
 use crate::options::with_float;
 use crate::{Estimator, Learner, Literal, Model, Setup, SnapshotFile, Start, Started};
@@ -42,7 +43,7 @@ pub struct Options {
     pub noise_sd: Option<Literal>,
     /// The sd of each feature's own noise, in order and without the intercept. It needs forgetting.
     pub feature_noise: Vec<Literal>,
-    /// Refuse a reading this many predictive sds from its forecast.
+    /// Refuse a reading this many predictive sds from its forecast. The robust form's own is 6.
     pub gate: Option<Literal>,
     /// Choose the prior, the noise and the degree, up to `degree`, by the evidence.
     pub tune: bool,
@@ -53,12 +54,11 @@ pub struct Options {
 impl Model for Options {
     fn start<'a>(&self, setup: &mut Setup<'a, '_>) -> Result<Started<'a>> {
         let shared = setup.options;
-        let mut notes = match &shared.start {
+        let notes = match &shared.start {
             Start::Fresh => Notes::default(),
             Start::Resume(file) => Notes { tuned: None, ..Notes::of(file)? },
             Start::Prior(file) => Notes { features: Notes::of(file)?.features, ..Notes::default() },
         };
-        notes.gate = self.gate.or(notes.gate);
         if self.degree.is_some() || self.tune {
             setup.history.chosen.insert("degree".to_owned());
         }
@@ -106,7 +106,7 @@ impl Model for Options {
         }
         let (learner, reference) = setup.learners(|precision, _| {
             let learner = with_float!(precision, T => {
-                settings.estimator::<T>().map(|model| Regressor::boxed(model, notes.clone()))
+                self.fresh::<T>(&settings, shared.exact, notes.clone())
             });
             learner.with_context(|| format!("the prior, in {precision}"))
         })?;
@@ -157,14 +157,22 @@ impl Options {
 
     /// The posterior in a snapshot of either precision, as a prior.
     fn prior_after<T: Real>(&self, file: &SnapshotFile) -> Result<Settings> {
-        let settings = with_float!(file.precision(), Own => {
-            let earlier = load::<Own>(file)?;
-            let feature_noise = converted(earlier.view().config().feature_noise);
-            let next = DynamicRegression::after(earlier.view(), Forgetting::None);
-            next.map(|next| Settings { feature_noise, ..Settings::of(next.view().config()) })
-        });
+        let settings =
+            with_float!(file.precision(), Own => posterior_as_prior(&load::<Own>(file)?.settled()));
         let settings = settings.with_context(|| format!("{} cannot be a prior", file.name()))?;
         Ok(Settings { noise: self.known_noise::<T>().unwrap_or(settings.noise), ..settings })
+    }
+
+    fn fresh<T: Real>(
+        &self,
+        settings: &Settings,
+        is_exact: bool,
+        mut notes: Notes,
+    ) -> Result<Box<dyn Learner>> {
+        let form =
+            Form::new(settings.estimator::<T>()?.config(), is_exact, self.gate.map(Literal::get))?;
+        notes.gate = self.gate.filter(|_| is_exact);
+        Regressor::boxed(form, notes)
     }
 
     /// The estimator in a snapshot. The options may repeat its settings, but not change them.
@@ -172,10 +180,14 @@ impl Options {
         &self,
         shared: &crate::Options,
         file: &SnapshotFile,
-        notes: Notes,
+        mut notes: Notes,
     ) -> Result<Box<dyn Learner>> {
-        let model = load::<T>(file)?;
-        let config = model.view().config();
+        let form = Form::<DynamicConfig<T>>::resume(file, shared.exact)?;
+        let (config, sds) = (form.config().view(), self.gate.map(Literal::get));
+        match &form {
+            Form::Exact(_) => notes.gate = self.gate.or(notes.gate),
+            Form::Robust(robust) => file.agree("--gate", sds.map(Some), &robust.config().sds)?,
+        }
         let is_isotropic = |sd: T| {
             config.sd.iter().all(|&own| own == sd)
                 && config.mean.iter().chain(config.coupling).all(|&entry| entry == T::ZERO)
@@ -196,11 +208,11 @@ impl Options {
                 file.name()
             );
         }
-        Ok(Regressor::boxed(model, notes))
+        Regressor::boxed(form, notes)
     }
 }
 
 pub(crate) fn open(file: &SnapshotFile) -> Result<Box<dyn Estimator>> {
     let notes = Notes::of(file)?;
-    with_float!(file.precision(), T => Ok(Regressor::boxed(load::<T>(file)?, notes)))
+    with_float!(file.precision(), T => Ok(Regressor::boxed(load::<T>(file)?, notes)?))
 }

@@ -7,6 +7,8 @@ use microbayes::regression::{ConfigView, DynamicRegression, Noise};
 use microbayes::{Forgetting, Real};
 use microbayes_math::packed::triangle_len;
 
+use crate::export::c_constants as c;
+
 /// The fields of a [`ConfigView`], owned. An `f64` holds any `f32` exactly.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Settings {
@@ -69,7 +71,7 @@ pub(super) fn converted<From: Real, To: Real>(values: &[From]) -> Vec<To> {
     values.iter().map(|value| To::of(value.to_f64())).collect()
 }
 
-fn noise_in<From: Real, To: Real>(noise: Noise<From>) -> Noise<To> {
+pub(super) fn noise_in<From: Real, To: Real>(noise: Noise<From>) -> Noise<To> {
     match noise {
         Noise::Known { sd } => Noise::known(To::of(sd.to_f64())),
         Noise::Learned { sd, readings } => {
@@ -122,6 +124,27 @@ pub(super) fn rust_constants<T: Real>(config: ConfigView<'_, T>) -> String {
         Forgetting::Window(readings) => format!("window({readings})"),
     };
     format!("{rust}const FORGETTING: Forgetting<{float}> = Forgetting::{forgetting};\n")
+}
+
+/// The same for the C library, unless the prior has more to it than its struct can state.
+pub(super) fn c_constants<T: Real>(config: ConfigView<'_, T>) -> Option<String> {
+    if config.coupling.iter().chain(config.feature_noise).any(|&entry| entry != T::ZERO) {
+        return None;
+    }
+    let (sd, readings) = match config.noise {
+        Noise::Known { sd } => (sd, T::INFINITY),
+        Noise::Learned { sd, readings } => (sd, readings),
+        Noise::Unknown => (T::ZERO, T::ZERO),
+    };
+    let fields = [
+        ("mean", "PRIOR_MEAN".to_owned()),
+        ("sd", "PRIOR_SD".to_owned()),
+        ("length", config.features().to_string()),
+        ("noise_sd", c::float(sd)),
+        ("noise_readings", c::float(readings)),
+    ];
+    let arrays = c::array("PRIOR_MEAN", config.mean) + &c::array("PRIOR_SD", config.sd);
+    Some(arrays + &c::prior("regression", &fields) + &c::forgetting(config.forgetting))
 }
 
 /// The elements of an array, on as many lines as they need.

@@ -54,7 +54,7 @@ pub enum ErrorBars {
     /// The errors show no correlation.
     #[serde(rename = "independent")]
     Independent,
-    /// They are correlated, and the intervals allow for it.
+    /// They are correlated, or the sensor is coarse or stuck, and the intervals allow for it.
     #[serde(rename = "widened")]
     Widened,
     /// They are correlated, and the intervals take them for independent.
@@ -119,7 +119,8 @@ impl Findings<'_> {
             _ if errors == 0 => ErrorBars::NotChecked,
             _ if errors < Calibration::MIN_READINGS => ErrorBars::TooShort,
             Some(_) if assumptions.is_robust != Some(true) => ErrorBars::TooNarrow,
-            None if !is_widened => ErrorBars::Independent,
+            None if is_widened => ErrorBars::Widened,
+            None => ErrorBars::Independent,
             _ if by_model.or(by_errors) < Some(MIN_EFFECTIVE_ROWS) => ErrorBars::TooShort,
             _ => ErrorBars::Widened,
         }
@@ -152,6 +153,10 @@ impl Findings<'_> {
                 )
             }
             ErrorBars::NotChecked => format!("The {whose} intervals were not checked."),
+            ErrorBars::Widened if self.correlation_time.is_none() => format!(
+                "The rows are worth fewer independent readings, and the {whose} intervals allow \
+                 for it."
+            ),
             ErrorBars::Widened => {
                 format!("The errors are correlated, and the {whose} intervals allow for it.")
             }
@@ -160,8 +165,8 @@ impl Findings<'_> {
                  takes the readings for independent."
             ),
             ErrorBars::TooShort => format!(
-                "The errors stay correlated for so long that the log is too short to know whether \
-                 the {whose} intervals hold."
+                "The log has too few independent readings: it is too short to know whether the \
+                 {whose} intervals hold."
             ),
         };
         let mut text = format!("{forecasts} {parameters}");
@@ -185,15 +190,20 @@ impl Findings<'_> {
         let is_wrong_width = matches!(verdict, Verdict::TooNarrow | Verdict::TooWide);
         let has_glitches = verdict != Verdict::Calibrated && self.has_outliers;
         let is_correlated = self.correlation_time.is_some();
-        let lags_behind = error_bars == ErrorBars::TooShort
-            || (is_correlated && (is_off_centre || verdict == Verdict::TooNarrow));
+        let lags_behind = is_correlated
+            && (is_off_centre
+                || verdict == Verdict::TooNarrow
+                || error_bars == ErrorBars::TooShort);
         let noise_changes = is_wrong_width
             && assumes.noise == Noise::Learned
             && !has_glitches
             && !STEADY_NOISE.contains(&self.history.score.autocorrelation.mean_square());
         [
             (has_glitches && is_exact, "the robust model, which refuses glitches"),
-            (!has_glitches && is_correlated && is_exact, "the robust model, which allows for that"),
+            (
+                !has_glitches && is_correlated && is_exact,
+                "the robust model, which allows for correlation",
+            ),
             (is_wrong_width && assumes.noise == Noise::Known, "letting the noise be learned"),
             (lags_behind && can_forget, "--forget 0.99 if there is drift"),
             (!lags_behind && noise_changes && can_forget, "--forget 0.99, as the noise changes"),

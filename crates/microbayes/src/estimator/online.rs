@@ -154,6 +154,14 @@ impl<E: Estimator, C: Borrow<E>> Online<E, C> {
     }
 }
 
+impl<E: Estimator + Clone> Online<E, &E> {
+    /// The same estimator, with its own copy of the configuration.
+    pub fn into_owned(self) -> Online<E> {
+        let Self { state, count, config, is_started } = self;
+        Online { state, count, config: config.clone(), is_started }
+    }
+}
+
 // These are written out because a derive would not ask the same of the state.
 
 impl<E: Estimator<State: Clone>, C: Clone> Clone for Online<E, C> {

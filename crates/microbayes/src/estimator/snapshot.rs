@@ -100,7 +100,7 @@ impl<E: Loadable> Online<E> {
     /// [`from_snapshot`](FromSnapshot::from_snapshot) at whatever sizes were saved, for a type that
     /// chooses its sizes at run time. It also fails for sizes that the type has no room for.
     pub fn open(bytes: &[u8]) -> Result<Self> {
-        let frame = snapshot::Frame::open(bytes)?;
+        let frame = snapshot::Frame::open_for(bytes, E::LAYOUT.model)?;
         let (found, most) = (frame.layout, E::LAYOUT);
         let (size, parts) = (found.size.min(most.size), found.parts.min(most.parts));
         frame.body(Layout { size, parts, ..most })?.finish(|input| {

@@ -311,6 +311,25 @@ impl<E: Screened> Robust<E> {
         self.restart()
     }
 
+    /// This estimator around `exact`, whose entry i is entry `sources[i]` of the present one, or new.
+    pub(crate) fn with_entries(
+        &self,
+        exact: &Online<E>,
+        sources: &[Option<usize>],
+    ) -> Result<Self> {
+        let mut next = *self;
+        next.config.exact = *exact.config();
+        next.change(|_, state| {
+            let old = state.fit.channels;
+            for (channel, source) in state.fit.channels.as_mut().iter_mut().zip(sources) {
+                *channel = *source.and_then(|it| old.as_ref().get(it)).unwrap_or(&Element::ZERO);
+            }
+            state.fit.inner = exact.state;
+            Ok(())
+        })?;
+        Ok(next)
+    }
+
     /// A robust estimator for a `static`. A configuration that is not valid is reported at first use.
     pub const fn deferred(exact: E) -> Self {
         Self::unchecked(Guarded::new(exact))

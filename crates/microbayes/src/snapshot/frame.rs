@@ -69,6 +69,17 @@ impl<'a> Frame<'a> {
         Ok(Self { layout, rest, format: version, body })
     }
 
+    /// [`open`](Self::open), for an estimator of this `model`. The host saves a robust estimator after
+    /// the exact one of the rows that it learned, so that firmware in either form can restore the file.
+    #[inline(always)]
+    pub(crate) fn open_for(bytes: &'a [u8], model: Model) -> Result<Self> {
+        let first = Self::open(bytes)?;
+        if model != Model::ROBUST || first.layout.model == model {
+            return Ok(first);
+        }
+        Ok(Self::open(first.rest).ok().filter(|next| next.layout.model == model).unwrap_or(first))
+    }
+
     /// The fields, from the first setting on.
     ///
     /// # Errors

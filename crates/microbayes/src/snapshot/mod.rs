@@ -94,7 +94,7 @@ pub trait Snapshot {
     /// estimator is then as it was.
     #[cfg(feature = "snapshot")]
     fn restore(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut input = Frame::open(bytes)?.body(self.layout())?;
+        let mut input = Frame::open_for(bytes, self.layout().model)?.body(self.layout())?;
         fields::expect_settings(self, &mut input)?;
         for pass in [input.dry_run(), input] {
             pass.finish(|input| self.read_state(input))?;
@@ -120,7 +120,7 @@ pub trait FromSnapshot: Snapshot + Sized {
     /// If the snapshot is damaged, or was saved by another model.
     #[cfg(feature = "snapshot")]
     fn from_snapshot(bytes: &[u8]) -> Result<Self> {
-        Frame::open(bytes)?.body(Self::LAYOUT)?.finish(|input| {
+        Frame::open_for(bytes, Self::LAYOUT.model)?.body(Self::LAYOUT)?.finish(|input| {
             let mut estimator = Self::read_settings(input)?;
             estimator.read_state(input)?;
             Ok(estimator)

@@ -7,8 +7,8 @@
 
 use microbayes::Real;
 use microbayes::changepoint::Change;
-use microbayes::regression::Surprise;
-use microbayes::snapshot::{self, Reader, Snapshot, Writer};
+use microbayes::regression::{Gate, Surprise};
+use microbayes::snapshot::{self, Layout, Reader, Snapshot, Writer};
 use scenarios::{Meter, Operation, Report};
 use semihosting::fs::File;
 use semihosting::io::Read;
@@ -19,7 +19,7 @@ mod model {
     use microbayes::snapshot::Snapshot;
     use microbayes::{Forgetting, Real, Result};
 
-    use super::Returned;
+    use super::{Gated, Returned};
 
     include!(concat!(env!("OUT_DIR"), "/model.rs"));
 }
@@ -69,6 +69,32 @@ impl<T: Real> Returned for Option<Surprise<T>> {
 impl<T: Real> Returned for Option<Change<T>> {
     fn words(&self) -> Option<[u64; 2]> {
         self.map(|change| [change.start, change.probability.to_bits()])
+    }
+}
+
+/// An estimator behind a gate, whose state follows its own.
+#[allow(dead_code, reason = "only some models have a gate")]
+struct Gated<S, T>(S, Gate<T>);
+
+impl<S: Snapshot, T: Real> Snapshot for Gated<S, T> {
+    const MAX_BYTES: usize = S::MAX_BYTES + Gate::<T>::MAX_BYTES;
+
+    fn layout(&self) -> Layout {
+        self.0.layout()
+    }
+
+    fn write_settings(&self, out: &mut impl Writer) {
+        self.0.write_settings(out);
+        self.1.write_settings(out);
+    }
+
+    fn write_state(&self, out: &mut impl Writer) {
+        self.0.write_state(out);
+        self.1.write_state(out);
+    }
+
+    fn read_state(&mut self, input: &mut impl Reader) -> snapshot::Result<()> {
+        self.0.read_state(input).and_then(|()| self.1.read_state(input))
     }
 }
 

@@ -84,7 +84,10 @@ fn resumed_merged_and_handed_on_as_a_prior_all_equal_one_run() {
             assert_eq!(desk.read("resumed"), desk.read("whole"), "{model}");
             assert_eq!(desk.json("inspect whole"), whole);
         }
+        // Only the exact form adds up to the last digit.
+        let run = |rest: &str| run(&format!("{rest} --exact"));
         let whole = run("log.csv");
+        run("a.csv --save a");
         run("b.csv --save b");
         let (merged, after) = (desk.json("merge a b --save both"), run("b.csv --prior a"));
         assert_eq!((&merged["rows"], &after["rows"]), (&json!(1500), &json!(300)));
@@ -126,7 +129,7 @@ fn f32_gives_a_devices_bytes_and_a_devices_bytes_open() {
     let desk = desk_with(&readings, 0);
     let mut device = Model::new(NormalPrior::reference()).unwrap();
     device.observe_all(&readings).unwrap();
-    let report = desk.json("estimate log.csv --column x --precision f32 --save host");
+    let report = desk.json("estimate log.csv --column x --exact --precision f32 --save host");
     assert!(desk.read("host").starts_with(&saved(&device)));
     desk.write("device", [saved(&device), vec![0xff; 100]].concat());
     assert_eq!(desk.json("inspect device")["parameters"], report["parameters"]);
@@ -180,7 +183,7 @@ fn each_forecast_is_made_before_its_row() {
     let share = outcomes()[..1499].iter().map(|&x| f64::from(x)).sum::<f64>() / 1499.0;
     for model in MODELS {
         let files = "--plot plot.svg --predictions rows.csv";
-        desk.json(&format!("estimate log.csv --column x --model {model} {files}"));
+        desk.json(&format!("estimate log.csv --column x --model {model} --exact {files}"));
         assert!((5000..300_000).contains(&desk.read("plot.svg").len()), "{model}");
         let text = desk.read_text("rows.csv");
         let last: Vec<&str> = text.lines().nth(1500).unwrap().split(',').collect();

@@ -2,12 +2,13 @@
 
 mod amounts;
 mod levels;
+mod padded;
 
 use core::borrow::Borrow;
 
 use microbayes_math::packed::{Array, Element};
 
-use super::{Conjugate, Family, Likelihood, Memory, Model};
+use super::{CategoricalPrior, Conjugate, Family, Likelihood, Memory, Model};
 use crate::entries::at;
 use crate::estimator::Scores;
 use crate::robust::{
@@ -199,5 +200,13 @@ impl<T: Real, F: Watched<Real = T>, C: Borrow<Guarded<Conjugate<F>>>> Robust<Con
     /// [`predictive_over`](super::PoissonModel::predictive_over).
     pub fn forecaster(&self) -> Result<Model<F>> {
         Model::new(self.prior_by(F::forecaster)?)
+    }
+}
+
+impl<T: Real, const K: usize> Robust<Conjugate<CategoricalPrior<T, K>>> {
+    /// As [`CategoricalModel::rearranged`](super::CategoricalModel::rearranged), and fails as it does.
+    #[expect(clippy::missing_errors_doc, reason = "stated above")]
+    pub fn rearranged(&self, sources: &[Option<usize>], shape: T) -> Result<Self> {
+        self.with_entries(&self.exact()?.into_owned().rearranged(sources, shape)?, sources)
     }
 }
