@@ -5,14 +5,14 @@
 use microbayes::Pcg32;
 use microbayes::distribution::Normal;
 use microbayes::prelude::*;
-use microbayes::regression::{Noise, Prior, Regression};
+use microbayes::regression::{Noise, Prior, Regression, RobustRegression};
 
 /// degrees = offset + gain × counts.
-type Calibration = Regression<f32, 2>;
+type Calibration = RobustRegression<f32, 2>;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let prior = Prior::diagonal([0.0, 0.0], [100.0, 1.0], Noise::learned(0.2, 1.0));
-    let mut model = Calibration::new(prior)?;
+    let mut model = Calibration::new(Regression::new(prior)?);
 
     // A simulated sensor, with an offset of -40 °C, a gain of 0.05 and a noise of 0.2 °C.
     let (noise, mut rng) = (Normal::new(0.0, 0.2)?, Pcg32::new(1, 1));
@@ -24,7 +24,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut flash = [0xff; Calibration::MAX_BYTES];
     model.save(&mut flash)?;
-    let mut after_reboot = Calibration::new(prior)?;
+    let mut after_reboot = Calibration::new(Regression::new(prior)?);
     after_reboot.restore(&flash)?;
 
     let degrees = after_reboot.predictive(&[1.0, 1500.0])?.interval(0.95)?;

@@ -45,12 +45,13 @@ fn SysTick() {
     }
 }
 
-/// A sensor that is knocked at reading 350, and reads a degree off from then on.
+/// A sensor that is knocked at reading 350, and reads a degree off from then on. The reference gives an
+/// error code at reading 120.
 fn simulated(number: u32) -> Option<Reading> {
     let mut rng = Pcg32::new(number.into(), 1);
     let counts: f32 = Normal::new(1400.0, 200.0).ok()?.draw(&mut rng);
     let degrees = if number < 350 { -42.0 } else { -41.0 } + 0.052 * counts;
-    let reference = Normal::new(degrees, 0.2).ok()?.draw(&mut rng);
+    let reference = if number == 120 { 655.35 } else { Normal::new(degrees, 0.2).ok()?.draw(&mut rng) };
     (number < 850).then_some(Reading { number, counts, reference })
 }
 
@@ -64,8 +65,8 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
     semihosting::process::exit(1)
 }
 
-/// Small, so that every save erases a page.
-const PAGE: usize = 640;
+/// Small, so that saves soon have to erase a page.
+const PAGE: usize = 2048;
 
 /// NOR flash, which QEMU's board lacks. Each byte that changes is added to a file on the host, with
 /// its address, so cutting that file short is cutting the power at that byte.

@@ -4,23 +4,28 @@ use microbayes::changepoint::{Change, Detector, Settings};
 use microbayes::conjugate::NormalMeanPrior;
 use microbayes::distribution::Interval;
 use microbayes::prelude::*;
-use microbayes::regression::{Config, Noise, Prior, Regression};
+use microbayes::regression::{Config, Noise, Prior};
+use microbayes::robust::Guarded;
 use microbayes::{Result, snapshot};
 
 use crate::board::Reading;
 
 /// The data sheet: degrees = -40 + 0.05 counts, give or take.
-static CALIBRATION: Config<f32, 2> = Config {
+static CALIBRATION: Guarded<Line> = Guarded::new(Config {
     prior: Prior::diagonal([-40.0, 0.05], [10.0, 0.01], Noise::learned(0.2, 5.0)),
     forgetting: Forgetting::window(200),
-};
+});
 
-type Calibration = Regression<f32, 2, &'static Config<f32, 2>>;
+type Line = Config<f32, 2>;
+type Calibration = Robust<Line, &'static Guarded<Line>>;
 type Changes = Detector<NormalMeanPrior<f32>, 4>;
 
 /// A change may move the errors by some five times their usual size.
 const NO_CHANGES: Changes =
     Detector::deferred(NormalMeanPrior::new(0.0, 5.0, 1.0), Settings::DEFAULT);
+
+/// The detector sees an error as this many sds at most, so that one glitch cannot pass for a change.
+const LARGEST_ERROR: f32 = 4.0;
 
 pub struct Estimators {
     /// The number of the next reading.
@@ -34,22 +39,24 @@ impl Estimators {
     pub const MAX_BYTES: usize = 4 + Calibration::MAX_BYTES + Changes::MAX_BYTES;
 
     pub const fn new() -> Self {
-        Self { next: 0, calibration: Regression::borrowing(&CALIBRATION), changes: NO_CHANGES }
+        Self { next: 0, calibration: Calibration::borrowing(&CALIBRATION), changes: NO_CHANGES }
     }
 
     pub fn observe(&mut self, reading: &Reading) -> Result<Option<Change<f32>>> {
         self.next = reading.number + 1;
-        let Some(surprise) = self.calibration.observe(&[1.0, reading.counts], reading.reference)?
-        else {
-            return Ok(None);
+        let features = [1.0, reading.counts];
+        let expected = self.calibration.predictive(&features)?;
+        let learned = self.calibration.observe(&features, reading.reference);
+
+        // The detector sees refused readings too, since a change begins with those.
+        let error = (reading.reference - expected.location()) / expected.scale();
+        let Some(change) = self.changes.observe(error.clamp(-LARGEST_ERROR, LARGEST_ERROR))? else {
+            return learned.map(|()| None);
         };
-        let change = self.changes.observe(surprise.error / surprise.scale)?;
-        if change.is_some() {
-            // The old calibration is of no more use than the data sheet.
-            self.calibration.forget(u32::MAX)?;
-            self.changes = NO_CHANGES;
-        }
-        Ok(change)
+        // The old calibration is of no more use than the data sheet.
+        self.calibration.restart()?;
+        self.changes = NO_CHANGES;
+        Ok(Some(change))
     }
 
     /// The 95% interval of the temperature.

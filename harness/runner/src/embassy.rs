@@ -13,7 +13,7 @@ const BOARD: Board = Board::CORTEX_M4F;
 /// The example's flash is this file: an address and a value for each byte that was changed.
 const JOURNAL: &str = "flash.journal";
 const ENTRY_BYTES: usize = 3;
-const FLASH_BYTES: u16 = 3 * 640;
+const FLASH_BYTES: u16 = 3 * 2048;
 
 /// Cargo with these words, in the example.
 pub fn cargo(words: &str) -> Result<std::process::Command> {
@@ -70,7 +70,12 @@ fn require_recovery_from_foreign_flash(program: &Image, whole: &Boot) -> Result<
 pub fn check() -> Result<usize> {
     let program = build()?;
     let whole = Boot::of(&program, &[])?;
-    for expected in ["the sensor changed at reading 350", "counts are", "time constant is"] {
+    for expected in [
+        "reading 120 is refused",
+        "the sensor changed at reading 350",
+        "counts are",
+        "time constant is",
+    ] {
         let is_there = whole.log.iter().any(|line| line.contains(expected));
         ensure!(is_there, "the log lacks `{expected}`: {:#?}", whole.log);
     }

@@ -336,6 +336,13 @@ impl<E: Screened> Robust<E> {
     }
 }
 
+impl<'a, E: Screened> Robust<E, &'a Guarded<E>> {
+    /// As [`deferred`](Self::deferred), with a configuration that stays where it is, such as in flash.
+    pub const fn borrowing(config: &'a Guarded<E>) -> Self {
+        Self::unchecked(config)
+    }
+}
+
 impl<T: Real, E: Screened<Scalar = T>, C: Borrow<Guarded<E>>> Robust<E, C> {
     /// Starts again from what an exact estimator has learned, such as one that older firmware saved. It
     /// fails with [`Error::PriorsDiffer`] unless that has the same configuration.
