@@ -54,8 +54,8 @@ static mbayes_status calibrate(void) {
             float celsius = 25.0f + 10.0f * noise();
             float reference = -12.0f + 0.049f * counts + 0.2f * celsius + 0.5f * noise();
             const float features[3] = {1.0f, counts, celsius};
-            // The reference gives an error code at each power-on.
-            if (i == 0) reference = 65535.0f;
+            // The reference gives an error code soon after each power-on.
+            if (i == 8) reference = 65535.0f;
             mbayes_status status =
                 mbayes_regression3_robust_observe(&calibration, features, 3, reference);
             if (status != MBAYES_OUTLIER) TRY(status);

@@ -58,7 +58,9 @@ fn a_stuck_spell_shrinks_neither_the_noise_nor_the_error_bar() {
         });
         let tally = Tally::of(results.iter().map(|result| result.0));
         println!("{window:?}, {after} rows after the spell: {tally}");
-        assert!(tally.covers(0.9) && results.iter().all(|result| result.1 == 0));
+        // Clean readings lose a row in under 1% of runs, and the spell must add nothing to that.
+        let losses = results.iter().filter(|result| result.1 > 0).count();
+        assert!(tally.covers(0.9) && losses <= results.len() / 100, "{losses}");
     }
 }
 

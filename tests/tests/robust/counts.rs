@@ -150,3 +150,21 @@ fn the_next_clumped_count_is_predicted_with_its_real_spread() {
     let sd = model.predictive().unwrap().sd();
     assert!((sd / 2600_f32.sqrt() - 1.0).abs() < 0.03, "{sd}");
 }
+
+#[test]
+fn rare_events_are_all_counted_and_an_error_code_among_them_is_not() {
+    for mean in [0.05, 0.002] {
+        let refused = runs(40, |rng| {
+            let mut rate = Robust::new(Model::new(PoissonPrior::<f32>::jeffreys()).unwrap());
+            for row in 0..3000 {
+                _ = rate.observe(if row == 50 {
+                    65_535
+                } else {
+                    clumped(mean, f64::INFINITY, rng)
+                });
+            }
+            rate.refused()
+        });
+        assert!(refused.iter().all(|&rows| rows == 1), "{mean}: {refused:?}");
+    }
+}

@@ -251,3 +251,18 @@ fn the_gate_alone_refuses_the_same_rows() {
     assert_eq!(refused.map(|(row, _)| row).collect::<Vec<_>>(), expected);
     assert_eq!((gate.refused, Job::WhiteFeature.fit(&log, None).refused), (51, expected));
 }
+
+#[test]
+fn an_error_code_in_a_feature_that_has_only_rested_is_named() {
+    for (row, window) in
+        [0, 3, 9, 30, 99].into_iter().flat_map(|row| [(row, None), (row, Some(500))])
+    {
+        let rng = &mut Pcg32::new(row as u64, 4);
+        let mut log = Job::WhiteFeature.log(&Noise::White.draw(200, rng), rng);
+        for resting in &mut log[..100] {
+            (resting.0[1], resting.1) = (1800.0, 50.0 + 0.2 * normal(rng) as f32);
+        }
+        log[row].0[1] = 65_535.0;
+        assert_eq!(Job::WhiteFeature.fit(&log, window).refused, [row], "{window:?}");
+    }
+}

@@ -25,6 +25,11 @@ use crate::{Real, Result, Size, Supported};
 /// A [`Regression`](super::Regression) in the [robust](crate::robust) form.
 pub type RobustRegression<T, const D: usize> = Robust<Config<T, D>>;
 
+/// A feature that has not moved in this many rows is at rest.
+const ROWS_TO_REST: f64 = 4.0;
+/// Its sd is then taken as this share of its value, so that it is far out at about 7 times that.
+const SPREAD_AT_REST: f64 = 0.2;
+
 impl<T: Real> View<'_, T> {
     /// The innovation at a row whose features are in `residuals`, and each pivot's direction.
     #[inline(always)]
@@ -46,15 +51,23 @@ impl<T: Real> View<'_, T> {
     }
 
     /// The leverage along the pivots that readings have at least doubled. A feature that moves for the
-    /// first time has nothing to be far from.
+    /// first time has no spread to be far from, so the value at which it has rested stands for one.
     #[cold]
     #[inline(never)]
-    fn unusual_leverage(&self, residuals: &mut [T]) -> T {
+    fn unusual_leverage(&self, features: &[T], residuals: &mut [T]) -> T {
         givens::eliminate::<T, ANY>(self.factor, residuals, T::ZERO);
-        let pivots = self.pivots().zip(self.config.rows()).zip(&*residuals);
-        pivots.fold(T::ZERO, |sum, ((pivot, (prior, _)), &u)| {
+        let rows = self.tally.readings.value() - T::from_u32(residuals.len() as u32);
+        let pivots = self.pivots().zip(self.config.rows()).zip(features.iter().zip(&*residuals));
+        pivots.fold(T::ZERO, |sum, ((pivot, (prior, _)), (&feature, &u))| {
             givens::stay_rolled();
-            if pivot.value > T::TWO * prior { sum + u / pivot.value * u } else { sum }
+            let at_rest = rows * (T::of(SPREAD_AT_REST) * (feature - u)).squared();
+            if pivot.value > T::TWO * prior {
+                sum + u / pivot.value * u
+            } else if rows >= T::of(ROWS_TO_REST) && at_rest > T::ZERO {
+                sum + u / at_rest * u
+            } else {
+                sum
+            }
         })
     }
 }
@@ -128,7 +141,7 @@ macro_rules! screened {
             #[inline(never)]
             fn unusual_leverage(&self, state: &State<T, $room>, row: &Row<Self>) -> T {
                 let mut residuals = row.features;
-                self.view_of(state).unusual_leverage(first_mut(&mut residuals, self.features()))
+                self.view_of(state).unusual_leverage(&row.features, first_mut(&mut residuals, self.features()))
             }
 
             #[inline(always)]

@@ -85,6 +85,12 @@ impl<T: Real, E: Screened<Scalar = T>> Fit<E> {
                 let unusual =
                     || (config.unusual_leverage(&self.inner, row), channel.short_run.readings);
                 judged.verdict = channel.screen.judge(sds, &judged.seen, unusual);
+                // A long run of zeros must not make a glitch of the next event.
+                if judged.verdict == Verdict::Refused
+                    && judged.seen.error.abs() < sds * T::of(E::STEP)
+                {
+                    judged.verdict = Verdict::Tolerated;
+                }
                 is_refused |= judged.verdict == Verdict::Refused;
             }
         }

@@ -34,6 +34,8 @@ pub trait Screened:
 
     /// What sort of readings it takes.
     const KIND: Kind;
+    /// The step between readings, if it is known beforehand, as a count's is.
+    const STEP: f64 = 0.0;
 
     /// The features in use.
     fn features(&self) -> usize {

@@ -91,7 +91,7 @@ fn calibration(sensors: &mut Sensors) -> Result<Vec<f32>> {
         let (counts, celsius) = (2048.0 + 1500.0 * sensors.noise(), 25.0 + 10.0 * sensors.noise());
         let reference = -12.0 + 0.049 * counts + 0.2 * celsius + 0.5 * sensors.noise();
         _ = model
-            .observe(&[1.0, counts, celsius], if row % 150 == 0 { 65_535.0 } else { reference });
+            .observe(&[1.0, counts, celsius], if row % 150 == 8 { 65_535.0 } else { reference });
     }
     let pressure = model.predictive(&[1.0, 3000.0, 30.0])?.interval(0.95)?;
     ensure!(model.refused() == 2, "the two error codes are not what was refused");

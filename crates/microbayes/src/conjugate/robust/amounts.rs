@@ -65,6 +65,7 @@ impl<T: Real> Watched for PoissonPrior<T> {
     type PerEntry<X: Element> = [X; 1];
     type Audited<X: Element> = [X; 1];
     const KIND: Kind = Kind::Amount;
+    const STEP: f64 = 1.0;
 
     #[inline(always)]
     fn error(&self, sums: &Self::State, row: &RowOf<Self>, _: usize) -> [T; 3] {

@@ -26,6 +26,8 @@ pub trait Watched: Family<State: Send + Sync> + Send + Sync + 'static {
     type Audited<X: Element>: Array<X>;
     /// As [`Screened::KIND`].
     const KIND: Kind;
+    /// As [`Screened::STEP`].
+    const STEP: f64 = 0.0;
 
     /// The entries in use.
     fn entries(&self) -> usize {
@@ -81,6 +83,7 @@ impl<T: Real, F: Watched<Real = T>> Screened for Conjugate<F> {
     type Audited<X: Element> = F::Audited<X>;
     type FirstRows<X: Element> = [X; 15];
     const KIND: Kind = F::KIND;
+    const STEP: f64 = F::STEP;
 
     #[inline(always)]
     fn entries(&self) -> usize {
