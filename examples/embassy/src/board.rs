@@ -52,7 +52,7 @@ fn simulated(number: u32) -> Option<Reading> {
     let counts: f32 = Normal::new(1400.0, 200.0).ok()?.draw(&mut rng);
     let degrees = if number < 350 { -42.0 } else { -41.0 } + 0.052 * counts;
     let reference = if number == 120 { 655.35 } else { Normal::new(degrees, 0.2).ok()?.draw(&mut rng) };
-    (number < 850).then_some(Reading { number, counts, reference })
+    (number < 750).then_some(Reading { number, counts, reference })
 }
 
 pub fn power_off() -> ! {
@@ -66,7 +66,7 @@ fn panic(info: &core::panic::PanicInfo) -> ! {
 }
 
 /// Small, so that saves soon have to erase a page.
-const PAGE: usize = 2048;
+const PAGE: usize = 1600;
 
 /// NOR flash, which QEMU's board lacks. Each byte that changes is added to a file on the host, with
 /// its address, so cutting that file short is cutting the power at that byte.
@@ -80,7 +80,7 @@ impl Flash {
     pub const RANGE: Range<u32> = 0..3 * PAGE as u32;
 
     pub fn new() -> Self {
-        let mut history = [0; 3 * 4096];
+        let mut history = [0; 3 * 1024];
         let mut bytes = [0xff; _];
         if let Ok(mut file) = File::open(c"flash.journal") {
             while let Ok(length @ 1..) = file.read(&mut history) {

@@ -13,7 +13,7 @@ const BOARD: Board = Board::CORTEX_M4F;
 /// The example's flash is this file: an address and a value for each byte that was changed.
 const JOURNAL: &str = "flash.journal";
 const ENTRY_BYTES: usize = 3;
-const FLASH_BYTES: u16 = 3 * 2048;
+const FLASH_BYTES: u16 = 3 * 1600;
 
 /// Cargo with these words, in the example.
 pub fn cargo(words: &str) -> Result<std::process::Command> {
