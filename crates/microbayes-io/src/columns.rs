@@ -1,8 +1,9 @@
 //! Choosing columns by name or number.
 
+use crate::cells::ENCODING;
 use crate::excerpt;
 
-/// A column to read: its name in any letter case, or its number from 1.
+/// A column to read: its name in any letter case, with or without its unit, or its number from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Column {
     name: String,
@@ -15,10 +16,12 @@ pub(crate) enum Kind {
     Number,
     Flag,
     Text,
+    /// A column of numbers that proved to hold dates or clock times.
+    Time,
 }
 
 impl Column {
-    /// A column of numbers.
+    /// A column of numbers, or of dates or clock times, which are read as seconds.
     pub fn number(name: impl AsRef<str>) -> Self {
         Self { name: name.as_ref().trim().to_owned(), kind: Kind::Number }
     }
@@ -38,17 +41,41 @@ impl Column {
         self.name.parse().ok()
     }
 
-    /// Where `names` has this column: spelled the same, or failing that in another letter case.
-    pub(crate) fn matches(&self, names: &[String]) -> Vec<usize> {
-        let find = |is_match: &dyn Fn(&str) -> bool| -> Vec<usize> {
-            (0..names.len()).filter(|&index| is_match(&names[index])).collect()
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// How far `name` is from this column's, if it could be meant: 0 if it is spelled the same, 1 in
+    /// another letter case, and 2 with a unit.
+    fn distance(&self, name: &str) -> Option<u8> {
+        let is_same = |name: &str| {
+            let lower = char::to_lowercase;
+            name.chars().flat_map(lower).eq(self.name.chars().flat_map(lower))
         };
-        let exact = find(&|name| name == self.name);
-        if !exact.is_empty() {
-            return exact;
+        if name == self.name {
+            Some(0)
+        } else if is_same(name) {
+            Some(1)
+        } else {
+            (self.position().is_none() && is_same(without_unit(name))).then_some(2)
         }
-        let folded = self.name.to_lowercase();
-        find(&|name| name.to_lowercase() == folded)
+    }
+
+    /// The same for the label of a field, whose first words or path may be left out.
+    pub(crate) fn labels(&self, label: &str) -> Option<u8> {
+        const MOST_WORDS: usize = 6;
+        self.distance(label).or_else(|| {
+            let starts = label.rmatch_indices([' ', '.']).take(MOST_WORDS);
+            starts.filter_map(|(at, _)| self.distance(&label[at + 1..])).min().map(|far| far + 3)
+        })
+    }
+
+    /// Where `names` has the closest matches to this column.
+    pub(crate) fn matches(&self, names: &[String]) -> Vec<usize> {
+        let Some(least) = names.iter().filter_map(|name| self.distance(name)).min() else {
+            return Vec::new();
+        };
+        (0..names.len()).filter(|&index| self.distance(&names[index]) == Some(least)).collect()
     }
 
     /// The index from 0, in a table of `width` columns with these `names`, or why there is none.
@@ -66,20 +93,34 @@ impl Column {
                 "there is no column {name}. The table has no header: choose a column by its \
                  number, from 1 to {width}"
             )),
-            ([], _) => Err(format!("there is no column {name}. The columns are {}", list(names))),
+            ([], _) => {
+                let named = names.iter().zip(1_usize..).filter(|(name, _)| !name.is_empty());
+                let all =
+                    list(named.map(|(name, at)| format!("{at} {}", excerpt(name.as_bytes()))));
+                let is_garbled = all.contains(char::REPLACEMENT_CHARACTER);
+                let advice = if is_garbled { format!(". {ENCODING}") } else { String::new() };
+                Err(format!("there is no column {name}. The columns are {all}{advice}"))
+            }
         }
     }
 }
 
-fn list(names: &[String]) -> String {
+/// A name without the unit in brackets at its end, as in `gyro (deg/s)` or `volts[V]`.
+pub(crate) fn without_unit(name: &str) -> &str {
+    let opening = match name.as_bytes().last() {
+        Some(b')') => name.rfind('('),
+        Some(b']') => name.rfind('['),
+        _ => None,
+    };
+    opening.map_or(name, |at| name[..at].trim_end_matches([' ', '_']))
+}
+
+/// The first of some entries, for a message.
+pub(crate) fn list(mut entries: impl Iterator<Item = String>) -> String {
     const SHOWN: usize = 200;
-    let named = names.iter().zip(1..).filter(|(name, _)| !name.is_empty());
-    let mut entries: Vec<String> = named
-        .take(SHOWN)
-        .map(|(name, number): (_, usize)| format!("{number} {}", excerpt(name.as_bytes())))
-        .collect();
-    if names.len() > SHOWN {
-        entries.push(format!("and so on to {}", names.len()));
+    let mut shown: Vec<String> = entries.by_ref().take(SHOWN).collect();
+    if let more @ 1.. = entries.count() {
+        shown.push(format!("and {more} more"));
     }
-    entries.join(", ")
+    shown.join(", ")
 }

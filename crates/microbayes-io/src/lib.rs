@@ -1,7 +1,8 @@
 //! Reads sensor logs and sampler draws as people really save them.
 //!
-//! A [`Log`] finds the table in a file, and streams the chosen columns in constant memory. A cell
-//! that is not a number is never read as one, and no row is dropped without being counted.
+//! A [`Log`] finds the table or the labelled lines in a file, and streams the chosen columns in
+//! constant memory. A cell that is not a number is never read as one, and no row is dropped without
+//! being counted.
 //!
 //! ```
 //! use microbayes_io::{Column, Log, Options, Source};
@@ -18,12 +19,16 @@
 //! # Ok::<(), microbayes_io::Error>(())
 //! ```
 
+mod cells;
 mod columns;
+mod decode;
 pub mod draws;
 mod error;
+mod labelled;
 mod labels;
 mod layout;
 mod lines;
+mod live;
 mod log;
 mod number;
 mod options;
@@ -31,6 +36,7 @@ mod records;
 mod row;
 mod source;
 mod tally;
+mod time;
 
 use layout::Layout;
 use records::{Entry, Records};

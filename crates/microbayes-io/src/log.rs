@@ -2,30 +2,25 @@
 
 use std::fmt::Display;
 
+use crate::cells::{Cells, MISSING};
 use crate::columns::Kind;
-use crate::labels::{Labels, parse_flag};
 use crate::layout::labels_total;
 use crate::lines::Lines;
-use crate::number::could_group_thousands;
 use crate::tally::Tally;
-use crate::{
-    Column, DecimalMark, Entry, Error, Layout, Options, Records, Result, Row, Separator, Source,
-    excerpt, parse_number,
-};
+use crate::time::Moment;
+use crate::{Column, Entry, Error, Layout, Options, Records, Result, Row, Source, parse_number};
+
+/// How many lines after a broken one are searched for a sound row, before advice is given.
+const SEARCHED_LINES: usize = 1000;
 
 /// A table that is read row by row, in constant memory.
 pub struct Log {
     records: Records,
     layout: Layout,
-    /// For each chosen column, its index in the table and its kind.
-    chosen: Vec<(usize, Kind)>,
-    missing_words: Vec<String>,
-    missing_numbers: Vec<f64>,
+    cells: Cells,
     skip_broken: bool,
     /// A row with too few fields, which is forgiven if it proves to be the last.
     short_row: Option<Error>,
-    row: Row,
-    labels: Labels,
     tally: Tally,
 }
 
@@ -34,6 +29,7 @@ enum Content {
     Readings,
     Gap,
     NoData,
+    Broken(Box<Error>),
 }
 
 impl Log {
@@ -42,32 +38,36 @@ impl Log {
     /// # Errors
     /// If the source cannot be read, holds no table, or lacks one of the columns.
     pub fn open(source: Source, columns: &[Column], options: &Options) -> Result<Self> {
-        let mut lines = Lines::new(source);
+        let mut lines = Lines::new(source, options)?;
         let layout = Layout::find(&mut lines, columns, options)?;
-        let locate = |column: &Column| match column.locate(&layout.names, layout.columns) {
-            Ok(index) => Ok((index, column.kind)),
-            Err(cause) => {
-                Err(Error { line: layout.header_line, ..Error::new(lines.name(), cause) })
-            }
+        let error = |cause| Error::new(lines.name(), cause);
+        let locate = |(place, column): (usize, &Column)| {
+            let index = if layout.is_labelled {
+                Ok(place)
+            } else {
+                column.locate(&layout.names, layout.columns)
+            };
+            Ok((
+                index.map_err(|cause| Error { line: layout.header_line, ..error(cause) })?,
+                column.kind,
+            ))
         };
-        let chosen = columns.iter().map(locate).collect::<Result<Vec<_>>>()?;
+        let chosen = columns.iter().enumerate().map(locate).collect::<Result<Vec<_>>>()?;
+        let origin = options.time_origin.as_deref().map(|text| {
+            Moment::from_iso(text)
+                .ok_or_else(|| error(format!("the origin {text:?} is not an ISO time")))
+        });
+        let cells = Cells::new(chosen.clone(), &layout, options, origin.transpose()?).map_err(
+            |(place, cause)| error(cause).in_column(chosen[place].0, layout.name(chosen[place].0)),
+        )?;
         lines.skip_to(layout.data_line)?;
-        let missing_words: Vec<String> = options.missing.iter().map(|v| v.trim().into()).collect();
-        Ok(Self {
-            records: Records::new(lines, layout.separator),
-            missing_numbers: missing_words
-                .iter()
-                .filter_map(|v| parse_number(v.as_bytes()))
-                .collect(),
-            missing_words,
-            skip_broken: options.skip_broken,
-            short_row: None,
-            row: Row::new(chosen.len()),
-            labels: Labels::default(),
-            tally: Tally::default(),
-            layout,
-            chosen,
-        })
+        let records = if layout.is_labelled {
+            Records::labelled(lines, columns)
+        } else {
+            Records::new(lines, layout.separator)
+        };
+        let (skip_broken, tally) = (options.skip_broken, Tally::default());
+        Ok(Self { records, layout, cells, skip_broken, short_row: None, tally })
     }
 
     /// The next row that has a value in every chosen column.
@@ -75,6 +75,20 @@ impl Log {
     /// # Errors
     /// At a row that is broken or ambiguous, with its line, its column and the cause.
     pub fn next_row(&mut self) -> Result<Option<&Row>> {
+        self.next(false)
+    }
+
+    /// The next row that has a value in every chosen column after the first. If it lacks the first,
+    /// that is NaN, and the row still counts as skipped.
+    ///
+    /// # Errors
+    /// As [`next_row`](Self::next_row).
+    pub fn next_row_of_inputs(&mut self) -> Result<Option<&Row>> {
+        self.next(true)
+    }
+
+    #[inline]
+    fn next(&mut self, may_lack_first: bool) -> Result<Option<&Row>> {
         loop {
             let Some(entry) = self.records.advance()? else {
                 if let Some(last) = self.short_row.take() {
@@ -82,16 +96,43 @@ impl Log {
                 }
                 return Ok(None);
             };
-            match self.read_entry(entry)? {
-                Content::Readings => break,
-                Content::Gap => self.tally.missing += 1,
+            let content = self.read_entry(entry)?;
+            self.cells.row.line = self.records.line();
+            self.cells.row.index = self.tally.used + self.tally.skipped();
+            match content {
+                Content::Readings => {
+                    self.tally.used += 1;
+                    break;
+                }
+                Content::Gap => {
+                    if self.layout.is_labelled {
+                        self.tally.unlabelled.add(self.records.line());
+                    } else {
+                        self.tally.missing += 1;
+                    }
+                    let inputs = self.cells.row.numbers().get(1..).unwrap_or_default();
+                    if may_lack_first && !inputs.iter().any(|input| input.is_nan()) {
+                        break;
+                    }
+                }
                 Content::NoData => {}
+                Content::Broken(error) => self.break_at(*error)?,
             }
         }
-        self.row.line = self.records.line();
-        self.row.index = self.tally.used + self.tally.skipped();
-        self.tally.used += 1;
-        Ok(Some(&self.row))
+        Ok(Some(&self.cells.row))
+    }
+
+    /// Whether the source is [live](Source::live), and more rows may be long in coming.
+    ///
+    /// # Errors
+    /// If the source cannot be read.
+    pub fn is_slow(&mut self) -> Result<bool> {
+        self.records.is_slow()
+    }
+
+    /// The ISO time from which dates and clock times are counted, once there is one.
+    pub fn time_origin(&self) -> Option<String> {
+        self.cells.origin.map(|origin| origin.to_string())
     }
 
     /// How many rows have been given so far.
@@ -106,8 +147,17 @@ impl Log {
 
     /// What the user should be told about the lines that were not used, and how others were read.
     pub fn notes(&self) -> Vec<String> {
-        let notes =
-            self.layout.notes.iter().chain(&self.labels.notes).cloned().chain(self.tally.notes());
+        let how_read =
+            self.cells.chosen.iter().enumerate().filter_map(|(place, &(index, kind))| {
+                let unit = match kind {
+                    Kind::Time => format!("seconds from {}", self.time_origin()?),
+                    Kind::Text => return None,
+                    Kind::Number | Kind::Flag => self.layout.unit(index)?.to_owned(),
+                };
+                Some(format!("{} is in {unit}", self.name(place)))
+            });
+        let notes = self.layout.notes.iter().chain(&self.cells.labels.notes).cloned();
+        let notes = notes.chain(how_read).chain(self.tally.notes());
         notes.map(|note| format!("{}: {note}", self.file())).collect()
     }
 
@@ -126,7 +176,7 @@ impl Log {
 
     /// Where a chosen column is in the table, from 0.
     pub fn position(&self, column: usize) -> usize {
-        self.chosen[column].0
+        self.cells.chosen[column].0
     }
 
     /// An error about a chosen column on some line, such as a value that a model refuses.
@@ -135,6 +185,7 @@ impl Log {
         Error::new(self.file(), cause).at_line(line).in_column(index, self.layout.name(index))
     }
 
+    #[inline]
     fn read_entry(&mut self, entry: Entry) -> Result<Content> {
         let line = self.records.line();
         match entry {
@@ -145,13 +196,24 @@ impl Log {
                 return Ok(Content::NoData);
             }
             // A quoted empty cell is how a table of one column writes a missing value.
-            Entry::EmptyRow if self.layout.width == 1 => return Ok(Content::Gap),
+            Entry::EmptyRow if self.layout.width == 1 => {
+                self.cells.row.set_missing(0);
+                return Ok(Content::Gap);
+            }
             Entry::EmptyRow => return Ok(Content::NoData),
+            Entry::Ambiguous(place) => {
+                let cause = "the line has two fields of this name. Give the words before it too, \
+                             or put each reading on a line of its own";
+                return Ok(Content::Broken(self.error_at(line, place as usize, cause).into()));
+            }
             Entry::Row => {}
         }
         if self.layout.may_have_totals && labels_total(self.records.cell(0)) {
             self.tally.totals.add(line);
             return Ok(Content::NoData);
+        }
+        if self.records.next_line() > line + 1 {
+            self.check_quote()?;
         }
         if let Some(not_the_last) = self.short_row.take() {
             self.break_at(not_the_last)?;
@@ -161,11 +223,12 @@ impl Log {
             let cause = format!("{cells} fields, where the table has {columns}. {advice}");
             self.records.error(cause).in_column(cells.min(columns), self.layout.name(cells))
         };
-        if cells < columns {
+        if cells < self.layout.fewest_cells {
+            self.check_columns_stay()?;
             if self.tally.used + self.tally.skipped() == 0 {
                 self.tally.cut_short.add(line);
             } else {
-                self.short_row = Some(miscount("Mend the line, or give --skip-broken"));
+                self.short_row = Some(miscount("Mend the line"));
             }
             return Ok(Content::NoData);
         }
@@ -173,12 +236,57 @@ impl Log {
             self.tally.headers.add(line);
             return Ok(Content::NoData);
         }
-        let outcome = if cells > self.layout.width && self.records.filled() > columns {
-            Err(miscount("Quote any cell that holds the separator, or give --skip-broken"))
+        let error = if cells > self.layout.width && self.records.filled() > columns {
+            miscount("Quote any cell that holds the separator")
         } else {
-            self.read_cells()
+            match self.cells.read(&self.records, &mut self.layout) {
+                Ok(true) => return Ok(Content::Readings),
+                Ok(false) => return Ok(Content::Gap),
+                Err((place, cause)) => self.error_at(line, place, cause),
+            }
         };
-        outcome.or_else(|error| self.break_at(error).map(|()| Content::NoData))
+        self.check_columns_stay()?;
+        Ok(Content::Broken(error.into()))
+    }
+
+    /// Refuses a quoted cell that spans lines which are whole rows by themselves.
+    #[cold]
+    fn check_quote(&self) -> Result<()> {
+        let cells_of =
+            |line| <[u8]>::split(line, |&byte| byte == self.layout.separator.byte()).collect();
+        let mut lines = self.records.text().split(|&byte| byte == b'\n').map(cells_of);
+        let is_whole = |cells: &Vec<&[u8]>| cells.len() >= self.layout.fewest_cells;
+        let has_readings = |cells: &Vec<&[u8]>| {
+            let mut chosen = self.cells.chosen.iter().filter_map(|&(index, _)| cells.get(index));
+            chosen.any(|cell| parse_number(cell).is_some())
+        };
+        let opens_in_row = lines.next().is_some_and(|first| is_whole(&first));
+        let rows = lines.filter(|cells| is_whole(cells) && has_readings(cells)).count();
+        if rows > usize::from(!opens_in_row) {
+            let last = self.records.next_line() - 1;
+            let cause = format!(
+                "a quote opens here and takes in the rows up to line {last}. Remove the stray quotes"
+            );
+            return Err(self.records.error(cause));
+        }
+        Ok(())
+    }
+
+    /// Refuses a second header that has a chosen column in another place.
+    #[cold]
+    fn check_columns_stay(&self) -> Result<()> {
+        for (place, &(index, _)) in self.cells.chosen.iter().enumerate() {
+            let name = self.layout.name(index).as_bytes();
+            let is_name = |cell: &[u8]| !name.is_empty() && cell.eq_ignore_ascii_case(name);
+            if self.records.cells().len() > 1
+                && !is_name(self.records.cell(index))
+                && self.records.cells().any(is_name)
+            {
+                let cause = "a new header has this column in another place. Split the log here";
+                return Err(self.error_at(self.records.line(), place, cause));
+            }
+        }
+        Ok(())
     }
 
     fn is_header_again(&self) -> bool {
@@ -189,18 +297,18 @@ impl Log {
             cell.strip_prefix("\u{feff}".as_bytes()).unwrap_or(cell) == name.as_bytes()
                 || (!cell.is_ascii() && String::from_utf8_lossy(cell) == *name)
         };
-        !names.is_empty()
+        self.layout.header_line.is_some()
             && names.iter().enumerate().all(is_name)
             // In a table of one column of labels, a label may be the same as the name.
-            && (self.layout.columns > 1 || self.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
+            && (self.layout.columns > 1 || self.cells.chosen.iter().any(|&(_, kind)| kind != Kind::Text))
             // Names that are numbers cannot be told from readings.
-            && self.chosen.iter().any(|&(index, _)| parse_number(self.records.cell(index)).is_none())
+            && self.cells.chosen.iter().any(|&(index, _)| parse_number(self.records.cell(index)).is_none())
     }
 
     /// Stops at a broken row, or counts it if the user said so.
     fn break_at(&mut self, error: Error) -> Result<()> {
         if !self.skip_broken {
-            return Err(error);
+            return Err(self.with_advice(error));
         }
         if self.tally.first_break.is_empty() {
             let cause = error.cause.split(". ").next().unwrap_or_default();
@@ -210,113 +318,29 @@ impl Log {
         Ok(())
     }
 
-    fn read_cells(&mut self) -> Result<Content> {
-        let mut content = Content::Readings;
-        self.row.clear();
-        let has_decimal_points = self.layout.decimal_mark == Some(DecimalMark::Point);
-        for place in 0..self.chosen.len() {
-            let (index, kind) = self.chosen[place];
-            let cell = self.records.cell(index);
-            // Nearly every cell is a plain number, which needs none of the other checks.
-            if has_decimal_points
-                && kind != Kind::Text
-                && let Ok(value) = fast_float2::parse::<f64, _>(cell)
-                && value.is_finite()
-                && !self.missing_numbers.contains(&value)
+    /// Adds the advice to skip broken rows, if that would leave any. Reading cannot go on after it.
+    #[cold]
+    fn with_advice(&mut self, mut error: Error) -> Error {
+        self.skip_broken = true;
+        // The line after a short one has been split, and is still to be read.
+        let mut entry = Some(Entry::Row);
+        let mut has_sound_row = self.tally.used > 0;
+        for _ in 0..SEARCHED_LINES {
+            let Some(current) = entry.filter(|_| !has_sound_row) else { break };
+            has_sound_row = matches!(self.read_entry(current), Ok(Content::Readings));
+            entry = if has_sound_row { None } else { self.records.advance().ok().flatten() };
+            if self.records.is_slow() != Ok(false)
+                && self.records.line() > error.line.unwrap_or(0) + 3
             {
-                self.row.set_number(place, value, cell);
-                continue;
-            }
-            match self.read_cell(place) {
-                Ok(true) => {}
-                Ok(false) => content = Content::Gap,
-                Err(cause) => {
-                    let cell = excerpt(self.records.cell(self.position(place)));
-                    return Err(self.error_at(
-                        self.records.line(),
-                        place,
-                        format!("{cell} {cause}"),
-                    ));
-                }
+                break;
             }
         }
-        Ok(content)
-    }
-
-    /// Stores a cell in the row and says whether it has a value, or says what is wrong with it.
-    fn read_cell(&mut self, place: usize) -> Result<bool, String> {
-        let (index, kind) = self.chosen[place];
-        let cell = self.records.cell(index);
-        if kind == Kind::Text
-            && let Some(label) = self.labels.known(cell)
-        {
-            self.row.set_label(place, label);
-            return Ok(true);
+        if has_sound_row {
+            error.cause += ". To leave out such rows, give --skip-broken";
+        } else if let Some(cause) = error.cause.strip_suffix(MISSING) {
+            error.cause = format!("{cause}, and no row near it can be read. Choose another column");
         }
-        let value = parse_number(cell);
-        if cell.is_empty()
-            || value.is_some_and(|value| is_missing(value, &self.missing_numbers))
-            || self.missing_words.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
-        {
-            return Ok(false);
-        }
-        if kind == Kind::Text {
-            let text = str::from_utf8(cell).map_err(|_| "is not UTF-8. Save the log as UTF-8")?;
-            self.row.set_label(place, &self.labels.read(text, self.records.line()));
-            return Ok(true);
-        }
-        let value = value.or_else(|| parse_flag(cell).filter(|_| kind == Kind::Flag));
-        let Some(value) = value.filter(|value| value.is_finite()) else {
-            let what = if value.is_some() { "is not finite" } else { "is not a number" };
-            return Err(format!("{what}. {}", advice_for(cell)));
-        };
-        check_decimal_mark(cell, &mut self.layout)?;
-        self.row.set_number(place, value, cell);
-        Ok(true)
-    }
-}
-
-fn is_missing(value: f64, missing: &[f64]) -> bool {
-    value.is_nan() || missing.contains(&value)
-}
-
-/// Holds a log to one decimal mark, so that a mark between thousands is never taken for it.
-pub(crate) fn check_decimal_mark(cell: &[u8], layout: &mut Layout) -> Result<(), String> {
-    let Some(mark) = DecimalMark::of(cell) else { return Ok(()) };
-    match layout.decimal_mark {
-        Some(usual) if usual == mark => {}
-        Some(usual) => {
-            return Err(format!(
-                "has a {}, but the log's decimal mark is a {}. Save the log with one decimal mark \
-                 and no marks between thousands, or give --decimal {0}",
-                mark.name(),
-                usual.name()
-            ));
-        }
-        // Logs take to semicolons in order to have decimal commas.
-        None if mark == DecimalMark::Comma
-            && layout.separator != Separator::Semicolon
-            && could_group_thousands(cell) =>
-        {
-            return Err("has either a decimal comma or a comma between thousands. Give --decimal \
-                        comma, or save the log without marks between thousands"
-                .to_owned());
-        }
-        None => {
-            if mark == DecimalMark::Comma && could_group_thousands(cell) {
-                layout.notes.push(format!("the comma in {} is taken as decimal", excerpt(cell)));
-            }
-            layout.decimal_mark = Some(mark);
-        }
-    }
-    Ok(())
-}
-
-fn advice_for(cell: &[u8]) -> &'static str {
-    let grouped = |byte: &u8| byte.is_ascii_digit() || b"+-.,' \xc2\xa0".contains(byte);
-    if cell.len() > 4 && cell.iter().all(grouped) && !cell[1..].contains(&b'-') {
-        "Save the log without marks between thousands"
-    } else {
-        "If it stands for a missing value, name it with --missing; or give --skip-broken"
+        self.skip_broken = false;
+        error
     }
 }

@@ -1,9 +1,13 @@
-//! Rows of cells and comment lines, split by the csv crate's parser, csv-core.
+//! Rows of cells and comment lines, split by the csv crate's parser, csv-core, or
+//! picked from labelled lines.
 
 use csv_core::Terminator;
 
+use crate::labelled::fields;
 use crate::lines::Lines;
-use crate::{Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source};
+use crate::{
+    Column, Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source,
+};
 
 /// What [`Records::advance`] came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,12 +18,16 @@ pub(crate) enum Entry {
     EmptyRow,
     /// A line that starts with `#`, `//` or a code fence. Its cells are those of the text after the marker.
     Comment,
+    /// A labelled line that has the chosen column in this place twice.
+    Ambiguous(u32),
 }
 
 /// A cursor over the rows and comments of a file. Blank lines are passed over.
 pub(crate) struct Records {
     lines: Lines,
     separator: Separator,
+    /// If the lines are labelled, the names whose values are the cells.
+    labels: Vec<Column>,
     /// Is given one whole row at a time, so that line numbers and the length limit are exact.
     splitter: csv_core::Reader,
     /// The latest line, as it is in the source.
@@ -38,7 +46,7 @@ pub(crate) struct Records {
 impl Records {
     /// Stands at the top of `source`, after finding its layout from the first lines.
     pub(crate) fn open(source: Source, options: &Options) -> Result<(Self, Layout)> {
-        let mut lines = Lines::new(source);
+        let mut lines = Lines::new(source, options)?;
         let layout = Layout::find(&mut lines, &[], options)?;
         Ok((Self::new(lines, layout.separator), layout))
     }
@@ -50,8 +58,24 @@ impl Records {
             .build();
         // After a first, empty line it no longer looks for a byte-order mark.
         splitter.read_record(b"\n", &mut [0], &mut [0]);
-        let (raw_line, text, bytes, bounds) = Default::default();
-        Self { lines, separator, splitter, raw_line, text, bytes, bounds, count: 0, line: 0 }
+        let (labels, raw_line, text, bytes, bounds) = Default::default();
+        Self {
+            lines,
+            separator,
+            labels,
+            splitter,
+            raw_line,
+            text,
+            bytes,
+            bounds,
+            count: 0,
+            line: 0,
+        }
+    }
+
+    /// A cursor over labelled lines, with a cell for each of the `columns`.
+    pub(crate) fn labelled(lines: Lines, columns: &[Column]) -> Self {
+        Self { labels: columns.to_vec(), ..Self::new(lines, Separator::Space) }
     }
 
     /// Moves to the next row or comment.
@@ -64,6 +88,9 @@ impl Records {
             if !self.raw_line.trim_ascii().is_empty() {
                 break;
             }
+        }
+        if !self.labels.is_empty() {
+            return Ok(Some(self.pick_fields()));
         }
         self.text.clear();
         if let Some(comment) = comment_text(&self.raw_line) {
@@ -127,6 +154,35 @@ impl Records {
 
     pub(crate) fn next_line(&self) -> u64 {
         self.lines.number()
+    }
+
+    pub(crate) fn is_slow(&mut self) -> Result<bool> {
+        self.lines.is_slow()
+    }
+
+    /// Takes for each label the field of the latest line that matches it best.
+    fn pick_fields(&mut self) -> Entry {
+        let is_comment = comment_text(&self.raw_line).is_some();
+        let fields = if is_comment { Vec::new() } else { fields(&self.raw_line) };
+        (self.bytes, self.bounds, self.count) = (Vec::new(), vec![0], self.labels.len());
+        let mut entry = if is_comment { Entry::Comment } else { Entry::Row };
+        for (column, place) in self.labels.iter().zip(0..) {
+            let matches =
+                fields.iter().filter_map(|it| Some((column.labels(&it.label)?, &it.value)));
+            let mut matches: Vec<(u8, &String)> = matches.collect();
+            matches.sort_by_key(|&(distance, _)| distance);
+            match matches[..] {
+                [(best, _), (next, _), ..] if best == next => {
+                    if entry == Entry::Row {
+                        entry = Entry::Ambiguous(place);
+                    }
+                }
+                [(_, value), ..] => self.bytes.extend(value.bytes()),
+                [] => {}
+            }
+            self.bounds.push(self.bytes.len());
+        }
+        entry
     }
 
     /// Collects the latest line, and more until no quote is open.

@@ -37,7 +37,7 @@ impl Row {
         T::of(single.map_or(self.doubles[column], |single| single.1.into()))
     }
 
-    /// Every column as `f64`. A column of text gives 0.
+    /// Every column as `f64`. A column of text gives 0, and a missing value NaN.
     #[inline]
     pub fn numbers(&self) -> &[f64] {
         &self.doubles
@@ -66,6 +66,10 @@ impl Row {
         if could_round_twice(value, digits) {
             self.singles.extend(parse(digits).map(|single| (column, single)));
         }
+    }
+
+    pub(crate) fn set_missing(&mut self, column: usize) {
+        self.doubles[column] = f64::NAN;
     }
 
     #[inline]

@@ -3,7 +3,10 @@
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
+use crate::live::Live;
 use crate::{Error, Result};
 
 /// A stream of bytes, with a name for messages.
@@ -31,6 +34,13 @@ impl Source {
         let file = File::open(path).map_err(|cause| Error::new(&name, cause))?;
         let size = file.metadata().ok().filter(std::fs::Metadata::is_file).map(|file| file.len());
         Ok(Self { size, ..Self::new(name, file) })
+    }
+
+    /// The same bytes from a pipe or a port. If they come slowly, a [`Log`](crate::Log) starts
+    /// within a few rows. Once `stop` is set, they end after the last whole line.
+    #[must_use]
+    pub fn live(self, stop: Arc<AtomicBool>) -> Self {
+        Self::new(self.name, Live::new(self.bytes, stop))
     }
 
     /// The name that messages use.

@@ -29,6 +29,7 @@ impl Count {
 pub(crate) struct Tally {
     pub(crate) used: u64,
     pub(crate) missing: u64,
+    pub(crate) unlabelled: Count,
     pub(crate) cut_short: Count,
     pub(crate) broken: Count,
     pub(crate) first_break: String,
@@ -40,11 +41,12 @@ pub(crate) struct Tally {
 impl Tally {
     #[inline]
     pub(crate) fn skipped(&self) -> u64 {
-        self.missing + self.cut_short.lines + self.broken.lines
+        self.missing + self.unlabelled.lines + self.cut_short.lines + self.broken.lines
     }
 
     pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
         let notes = [
+            self.unlabelled.note("no value for one of the chosen names"),
             self.cut_short.note("too few fields, at the start or the end of the capture"),
             self.broken.note(&self.first_break),
             self.comments.note("commented out"),

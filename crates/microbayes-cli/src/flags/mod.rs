@@ -17,12 +17,18 @@ use crate::output::{self, Progress, Show};
 /// A log, and how to read it.
 #[derive(clap::Args, Clone, Debug)]
 pub(crate) struct LogArgs {
-    /// The log: a table of readings, or - for standard input
+    /// The log: a table, labelled lines or JSON Lines, or - for standard input
     #[arg(value_name = "LOG")]
     pub(crate) path: PathBuf,
-    /// A value that stands for "no reading", besides an empty cell and NaN; may be repeated
+    /// A value that stands for "no reading", besides an empty cell, NaN and NA; may be repeated
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true, help_heading = READING)]
     missing: Vec<String>,
+    /// The form of dates and times, such as '%d/%m/%Y %H:%M' [default: found from the first lines]
+    #[arg(long, value_name = "FORMAT", help_heading = READING)]
+    time_format: Option<String>,
+    /// The ISO time from which to count seconds [default: the first, or that of the snapshot]
+    #[arg(long, value_name = "TIME", help_heading = READING)]
+    time_origin: Option<String>,
     #[command(flatten)]
     layout: LayoutArgs,
     /// Count a broken row and carry on, rather than stop at it
@@ -54,8 +60,11 @@ pub(crate) struct LayoutArgs {
     #[arg(long, conflicts_with = "header", help_heading = READING)]
     no_header: bool,
     /// Pass over this many lines at the top
-    #[arg(long, value_name = "N", default_value_t = 0, help_heading = READING)]
-    skip_lines: u64,
+    #[arg(long, value_name = "N", help_heading = READING)]
+    skip_lines: Option<u64>,
+    /// The encoding of the text, such as windows-1252 [default: UTF-8, or marked UTF-16]
+    #[arg(long, value_name = "NAME", help_heading = READING)]
+    encoding: Option<String>,
 }
 
 impl LayoutArgs {
@@ -66,6 +75,7 @@ impl LayoutArgs {
             decimal_mark: self.decimal,
             header: (self.header || self.no_header).then_some(self.header),
             skip_lines: self.skip_lines,
+            encoding: self.encoding.clone(),
             ..Options::default()
         }
     }
@@ -76,8 +86,13 @@ const READING: &str = "Reading the log";
 impl LogArgs {
     /// The log. At a terminal, a bar shows how much of it has been read.
     pub(crate) fn input(&self) -> LogFile {
-        let (missing, skip_broken) = (self.missing.clone(), self.skip_broken);
-        let options = Options { missing, skip_broken, ..self.layout.options() };
+        let options = Options {
+            missing: self.missing.clone(),
+            time_format: self.time_format.clone(),
+            time_origin: self.time_origin.clone(),
+            skip_broken: self.skip_broken,
+            ..self.layout.options()
+        };
         LogFile::new(self.path.clone(), options, Progress::of_reading)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::MAX_CHAINS;
 use super::header::{Role, roles};
 use super::stan::Settings;
-use crate::log::check_decimal_mark;
+use crate::cells::check_decimal_mark;
 use crate::{Entry, Error, Layout, Options, Records, Result, Source, excerpt, parse_number};
 
 /// What was read from one file.
@@ -113,7 +113,7 @@ impl Reader {
             Some(Entry::Comment) if self.chains.is_empty() => {
                 self.settings.read(self.records.text());
             }
-            Some(Entry::Comment | Entry::EmptyRow) => {}
+            Some(Entry::Comment | Entry::EmptyRow | Entry::Ambiguous(_)) => {}
             Some(Entry::Row) => self.read_row()?,
         }
         Ok(true)

@@ -3,20 +3,27 @@
 //! The first lines are split by each separator in turn, and the split that makes the most sense of
 //! them wins. The names that the user asked for are the best evidence of where the header is.
 
+mod labelled;
 mod sample;
 
 use std::cmp::Reverse;
 
 use self::sample::{Sample, SampleRow, is_number};
+use crate::labelled::fields;
 use crate::lines::Lines;
 use crate::number::proven_mark;
-use crate::{Column, DecimalMark, Error, Options, Result, Separator};
+use crate::{Column, DecimalMark, Error, Options, Records, Result, Separator};
+
+/// The most rows of units or settings between a header and its data.
+const MAX_ROWS_UNDER_HEADER: usize = 50;
 
 /// How a table is laid out in its file.
 #[derive(Clone, Debug)]
 pub(crate) struct Layout {
     /// What stands between cells.
     pub(crate) separator: Separator,
+    /// Whether the lines name their own fields, and are no table.
+    pub(crate) is_labelled: bool,
     /// What stands before decimals, if the options or the first lines settle it.
     pub(crate) decimal_mark: Option<DecimalMark>,
     /// The cells of the header, or none if there is no header.
@@ -27,10 +34,16 @@ pub(crate) struct Layout {
     pub(crate) data_line: u64,
     /// The number of columns, without empty ones at the end.
     pub(crate) columns: usize,
-    /// The number of cells in a row, with those.
+    /// The fewest cells in a whole row. Some instruments name more columns than they fill.
+    pub(crate) fewest_cells: usize,
+    /// The number of cells in a row, with empty ones at the end.
     pub(crate) width: usize,
     /// Whether a row that is labelled as a total is one. In some logs that is a channel's name.
     pub(crate) may_have_totals: bool,
+    /// The unit that follows the numbers of each column, if any.
+    units: Vec<Option<String>>,
+    /// The cells of the first rows of data. Those that have no value are empty.
+    first_rows: Vec<Vec<String>>,
     /// What the user should know about the choices that were made.
     pub(crate) notes: Vec<String>,
 }
@@ -38,16 +51,37 @@ pub(crate) struct Layout {
 impl Layout {
     /// Looks ahead in `lines`, and moves only past those that the options skip.
     pub(crate) fn find(lines: &mut Lines, wanted: &[Column], options: &Options) -> Result<Self> {
-        lines.skip_to(options.skip_lines.saturating_add(1))?;
+        lines.skip_to(options.skip_lines.unwrap_or(0).saturating_add(1))?;
         let text = sample::first_lines(lines)?;
+        let table = Self::of_table(lines, &text, wanted, options);
+        // Between spaces, the line `raw = 12` has a cell that looks like a column's name.
+        let is_header = |names: &[String]| {
+            let pairs = fields(names.join(" ").as_bytes());
+            !pairs
+                .iter()
+                .any(|pair| wanted.iter().any(|column| column.labels(&pair.label).is_some()))
+        };
+        let is_table = table.as_ref().is_ok_and(|table| {
+            wanted.iter().all(|column| column.locate(&table.names, table.columns).is_ok())
+                && is_header(&table.names)
+        });
+        if is_table || wanted.is_empty() {
+            return table;
+        }
+        labelled::layout(lines, &text, wanted, options)?.map_or(table, Ok)
+    }
+
+    fn of_table(lines: &Lines, text: &[u8], wanted: &[Column], options: &Options) -> Result<Self> {
         let separators =
             options.separator.as_ref().map_or(&Separator::ALL[..], std::slice::from_ref);
         let mut best: Option<(Score, Self)> = None;
         let mut first_error = None;
         for &separator in separators {
-            let mut sample = Sample::new(lines.preview(&text), separator, &options.missing);
+            let mut sample =
+                Sample::new(Records::new(lines.preview(text), separator), &options.missing);
             let error = sample.error.take();
-            if let Some(candidate) = (Finder { sample: &sample, wanted, options }).layout(separator)
+            if let Some(candidate) =
+                (Finder { sample: &sample, separator, wanted, options }).layout()
             {
                 if best.as_ref().is_none_or(|(score, _)| candidate.0 > *score) {
                     best = Some(candidate);
@@ -61,6 +95,17 @@ impl Layout {
             (_, Some(error)) => Err(error),
             _ => Err(Error::new(lines.name(), "there is no table: the file has no rows")),
         }
+    }
+
+    /// The unit that follows the numbers of a column.
+    pub(crate) fn unit(&self, index: usize) -> Option<&str> {
+        self.units.get(index)?.as_deref()
+    }
+
+    /// The first values in a column.
+    pub(crate) fn first_cells(&self, index: usize) -> Vec<&str> {
+        let cells = self.first_rows.iter().filter_map(|row| row.get(index));
+        cells.map(String::as_str).filter(|cell| !cell.is_empty()).collect()
     }
 
     /// The name of a column, which is empty if it has none.
@@ -89,13 +134,14 @@ impl Score {
 /// Finds the header and the data under one separator.
 struct Finder<'a> {
     sample: &'a Sample,
+    separator: Separator,
     wanted: &'a [Column],
     options: &'a Options,
 }
 
 impl Finder<'_> {
-    fn layout(&self, separator: Separator) -> Option<(Score, Layout)> {
-        let (sample, rows) = (self.sample, &self.sample.rows);
+    fn layout(&self) -> Option<(Score, Layout)> {
+        let (sample, rows, separator) = (self.sample, &self.sample.rows, self.separator);
         let first = rows.iter().position(|row| !row.is_comment)?;
         let named = self.header_with_names().filter(|_| self.options.header.is_none());
         let (header, mut start) = match (self.options.header, named) {
@@ -108,16 +154,29 @@ impl Finder<'_> {
         let mut notes = notes_above(&rows[..header.unwrap_or(start)]);
         let header = header.map(|index| &rows[index]);
         let mut data_line = header.map_or_else(|| rows[start].line, |row| row.next_line);
-        if let Some(units) = rows.get(start).filter(|row| header.is_some() && self.is_units(row)) {
-            notes.push(format!("line {} is taken for units, and is not read", units.line));
-            (start, data_line) = (start + 1, units.next_line);
-        }
-
         let names = header.map(|row| row.cells.clone()).unwrap_or_default();
         let (columns, width) =
             header.map_or((sample.filled, sample.width), |row| (row.filled, row.cells.len()));
         let located: Vec<usize> =
             self.wanted.iter().filter_map(|column| column.locate(&names, columns).ok()).collect();
+        // In a chosen column a word is an error, and must not be passed over.
+        let may_have_settings = named.is_none()
+            && !located.is_empty()
+            && !located.contains(&0)
+            && rows.last().is_some_and(|row| !row.cell(0).is_empty());
+        for row in rows[start..].iter().take(MAX_ROWS_UNDER_HEADER) {
+            let what = if header.is_some() && self.is_units(row) {
+                "units"
+            } else if may_have_settings && !row.is_comment && sample.is_setting(row) {
+                "a setting"
+            } else {
+                break;
+            };
+            notes.push(format!("line {} is taken for {what}, and is not read", row.line));
+            (start, data_line) = (start + 1, row.next_line);
+        }
+        let has_spare_names = header.is_some_and(|row| self.has_spare_names(row));
+        let is_split_in_words = separator == Separator::Space && columns > sample.width;
         if header.is_none() && separator == Separator::Comma && self.could_be_decimals(start) {
             notes.push(
                 "read as two columns of whole numbers. If the commas are decimal commas, give \
@@ -126,7 +185,8 @@ impl Finder<'_> {
             );
         }
         let score = Score {
-            has_wanted_columns: named.is_some() || located.len() == self.wanted.len(),
+            has_wanted_columns: !is_split_in_words
+                && (named.is_some() || located.len() == self.wanted.len()),
             named_header_fits: named.is_some_and(|index| sample.fits(&rows[index])),
             unsplit_columns: Reverse(sample.unsplit),
             has_numbers: !sample.numeric.is_empty(),
@@ -136,16 +196,26 @@ impl Finder<'_> {
         let header_line = header.map(|row| row.line);
         let layout = Layout {
             separator,
+            is_labelled: false,
             decimal_mark,
             names,
             header_line,
             data_line,
             columns,
+            fewest_cells: if has_spare_names { sample.width } else { columns },
             width,
+            units: sample.units.clone(),
+            first_rows: sample.cells_from(start, &self.options.missing),
             may_have_totals: columns > 1 && self.totals_come_last(start),
             notes,
         };
         Some((score, layout))
+    }
+
+    /// Whether a header names more columns than the data fill. Between spaces, a name of two words
+    /// would look the same, and would shift the columns after it.
+    fn has_spare_names(&self, header: &SampleRow) -> bool {
+        self.separator != Separator::Space && (2..header.filled).contains(&self.sample.width)
     }
 
     fn names_asked_for(&self) -> impl Iterator<Item = &Column> {
@@ -166,7 +236,12 @@ impl Finder<'_> {
             })
             .min_by_key(|&(index, row)| {
                 let is_title = rows.get(index + 1).is_some_and(has_names);
-                (!sample.fits(row), sample.has_number(row), row.is_comment, is_title)
+                (
+                    !sample.fits(row) && !self.has_spare_names(row),
+                    sample.has_number(row),
+                    row.is_comment,
+                    is_title,
+                )
             });
         best.map(|(index, _)| index)
     }
@@ -189,26 +264,34 @@ impl Finder<'_> {
         let is_data = |row: &SampleRow| fits(row) && sample.has_number(row);
         let is_clean =
             |row: &SampleRow| is_data(row) && sample.is_clean(row, &self.options.missing);
-        let mut start = rows.iter().position(is_clean).unwrap_or(first);
+        let mut start = rows
+            .iter()
+            .position(|row| is_clean(row) && !sample.is_setting(row))
+            .or_else(|| rows.iter().position(is_clean))
+            .unwrap_or(first);
         // Rows with a gap or a broken cell are data too, and are dealt with as such.
         let is_gap = |row: &SampleRow| fits(row) && sample.is_clean(row, &self.options.missing);
         while start > 0 && (is_data(&rows[start - 1]) || is_gap(&rows[start - 1])) {
             start -= 1;
         }
         let is_header = |row: &SampleRow| {
-            fits(row) && !sample.has_number(row) && !row.cells.iter().any(|cell| is_number(cell))
+            let names = &row.cells[..row.cells.len().min(sample.filled)];
+            (fits(row) || (!row.is_comment && self.has_spare_names(row)))
+                && !names.iter().any(|cell| is_number(cell))
         };
+        let is_over_units = |index: usize| {
+            let (row, units) = (&rows[index], &rows[index + 1]);
+            is_header(row)
+                && row.next_line == units.line
+                && self.is_units(units)
+                && units.cells.iter().take(sample.filled).all(|cell| looks_like_unit(cell))
+        };
+        let over_units = (0..start.saturating_sub(1)).rev().take_while(|&row| is_over_units(row));
+        if let Some(header) = over_units.filter(|&row| rows[row].filled >= sample.filled).last() {
+            return (Some(header), header + 1);
+        }
         let mut above = (0..start).rev().filter(|&index| !rows[index].is_comment);
         match (above.next(), above.next()) {
-            (Some(units), Some(header))
-                if is_header(&rows[header])
-                    && rows[header].filled >= sample.filled
-                    && rows[header].next_line == rows[units].line
-                    && self.is_units(&rows[units])
-                    && rows[units].cells.iter().all(|cell| looks_like_unit(cell)) =>
-            {
-                (Some(header), units)
-            }
             (Some(header), _) if is_header(&rows[header]) => (Some(header), header + 1),
             (Some(cut), Some(header))
                 if is_header(&rows[header]) && sample.has_number(&rows[cut]) =>
@@ -222,13 +305,18 @@ impl Finder<'_> {
 
     /// Whether the row under a header could hold the columns' units.
     fn is_units(&self, row: &SampleRow) -> bool {
-        let has_digit = |cell: &String| cell.bytes().any(|byte| byte.is_ascii_digit());
+        let is_value = |cell: &String| {
+            cell.starts_with(|c: char| c.is_ascii_digit()) && !looks_like_unit(cell)
+        };
+        let is_alone = self.sample.numeric.len() == 1;
         let mut under_numbers = self.sample.numeric.iter().map(|&column| row.cell(column));
         !row.is_comment
-            && self.sample.numeric.len() > 1
+            && !self.sample.numeric.is_empty()
+            // One word in the only column of numbers is a broken cell, unless the others differ too.
+            && (!is_alone || (self.sample.numeric != [0] && self.sample.is_setting(row)))
             && !self.sample.has_number(row)
             && !self.sample.is_clean(row, &self.options.missing)
-            && !row.cells.iter().any(|cell| has_digit(cell) && !looks_like_unit(cell))
+            && !row.cells.iter().take(self.sample.filled).any(is_value)
             && under_numbers.all(|cell| !cell.starts_with('#'))
     }
 
@@ -279,6 +367,7 @@ fn is_cut_short(row: &SampleRow, sample: &Sample) -> bool {
 /// Short like `m/s2`, or in brackets.
 fn looks_like_unit(cell: &str) -> bool {
     cell.starts_with(['(', '['])
+        || cell.to_lowercase().starts_with("deg ")
         || (cell.chars().count() <= 5 && !cell.contains(' ') && !is_number(cell))
 }
 

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
-use crate::lines::Lines;
+use crate::lines::{Enough, Lines};
+use crate::number::{is_missing_word, split_unit};
 use crate::records::comment_text;
-use crate::{Entry, Error, MAX_LINE_BYTES, Records, Result, Separator, parse_number};
+use crate::{Entry, Error, MAX_LINE_BYTES, Records, Result, parse_number};
 
 /// The table must start within about this many lines, not counting comments and blank ones.
 const SAMPLE_LINES: usize = 1000;
@@ -12,19 +13,35 @@ const SAMPLE_LINES: usize = 1000;
 const SAMPLE_BYTES: usize = 256 << 10;
 /// The shape of the data is that of this many rows at the sample's end, well below any notes.
 const BODY_ROWS: usize = 15;
+/// A slow source is taken to be past its preamble after this many lines that differ only in their
+/// numbers, or after this many of any kind.
+const STEADY_LINES: usize = 5;
+const SLOW_LINES: usize = 100;
 
 /// The text from which the layout is found.
 pub(super) fn first_lines(lines: &mut Lines) -> Result<Vec<u8>> {
     let (mut rows, mut row_bytes, mut all_bytes) = (0, 0, 0);
+    let (mut shape, mut steady) = (Vec::new(), 0);
     lines.look_ahead(|line| {
         all_bytes += line.len() + 1;
         if comment_text(line).is_none() && !line.trim_ascii().is_empty() {
             rows += 1;
             row_bytes += line.len();
+            let own: Vec<u8> =
+                line.iter().copied().filter(|b| !b"0123456789.- ".contains(b)).collect();
+            steady = if own == shape && own.len() < line.len() { steady + 1 } else { 1 };
+            shape = own;
         }
-        rows >= SAMPLE_LINES
+        if rows >= SAMPLE_LINES
             || (rows >= 4 && row_bytes >= SAMPLE_BYTES)
             || all_bytes > 2 * MAX_LINE_BYTES
+        {
+            Enough::Yes
+        } else if steady >= STEADY_LINES || rows >= SLOW_LINES {
+            Enough::IfSlow
+        } else {
+            Enough::No
+        }
     })
 }
 
@@ -41,6 +58,13 @@ pub(super) struct SampleRow {
 impl SampleRow {
     pub(super) fn cell(&self, index: usize) -> &str {
         self.cells.get(index).map_or("", String::as_str)
+    }
+
+    fn starts_with_word(&self) -> bool {
+        let first = self.cell(0);
+        first.starts_with(char::is_alphabetic)
+            && !is_number(first)
+            && !is_missing_word(first.as_bytes())
     }
 }
 
@@ -61,11 +85,16 @@ pub(super) struct Sample {
     pub(super) numeric: Vec<usize>,
     /// How many columns look as if another separator should have split them.
     pub(super) unsplit: usize,
+    /// The unit that follows the numbers of each column, if any. The rows are without it.
+    pub(super) units: Vec<Option<String>>,
+    /// Whether any row of data starts with a word.
+    starts_with_words: bool,
 }
 
 impl Sample {
-    pub(super) fn new(lines: Lines, separator: Separator, missing: &[String]) -> Self {
-        let (rows, error) = split(lines, separator);
+    pub(super) fn new(records: Records, missing: &[String]) -> Self {
+        let (mut rows, error) = split(records);
+        let units = take_units(&mut rows, missing);
         let data: Vec<&SampleRow> = rows.iter().filter(|row| !row.is_comment).collect();
         let body = &data[data.len() - data.len().div_ceil(2).min(BODY_ROWS)..];
         let of_width = |width| body.iter().filter(move |row| row.cells.len() == width);
@@ -87,7 +116,21 @@ impl Sample {
             2 * unsplit.count() > of_width(width).count()
         };
         let unsplit = (0..width).filter(mostly_unsplit).count();
-        Self { rows, error, width, filled, numeric, unsplit }
+        let starts_with_words = of_width(width).any(|row| row.starts_with_word());
+        Self { rows, error, width, filled, numeric, unsplit, units, starts_with_words }
+    }
+
+    /// The cells of the rows from `start` on, with those that have no value left empty.
+    pub(super) fn cells_from(&self, start: usize, missing: &[String]) -> Vec<Vec<String>> {
+        let present =
+            |cell: &String| if is_absent(cell, missing) { String::new() } else { cell.clone() };
+        let rows = self.rows[start..].iter().filter(|row| !row.is_comment);
+        rows.map(|row| row.cells.iter().map(present).collect()).collect()
+    }
+
+    /// Whether a row starts with a word, as `Samples,5000` does, and the data do not.
+    pub(super) fn is_setting(&self, row: &SampleRow) -> bool {
+        !self.starts_with_words && row.starts_with_word()
     }
 
     /// Whether a row has as many cells as the data, give or take empty ones at the end.
@@ -107,8 +150,31 @@ impl Sample {
     }
 }
 
-fn split(lines: Lines, separator: Separator) -> (Vec<SampleRow>, Option<Error>) {
-    let mut records = Records::new(lines, separator);
+/// Finds the unit that most of each column's last cells have, and takes it off.
+fn take_units(rows: &mut [SampleRow], missing: &[String]) -> Vec<Option<String>> {
+    let data: Vec<&SampleRow> = rows.iter().filter(|row| !row.is_comment).collect();
+    let body = &data[data.len() - data.len().div_ceil(2).min(BODY_ROWS)..];
+    let unit_of = |column: usize| {
+        let cells =
+            body.iter().map(|row| row.cell(column)).filter(|cell| !is_absent(cell, missing));
+        let mut units: Vec<_> = cells.map(|cell| Some(split_unit(cell.as_bytes())?.1)).collect();
+        units.sort_unstable();
+        let most = units.chunk_by(PartialEq::eq).find(|same| 2 * same.len() > units.len())?;
+        most[0].as_deref().map(str::to_owned)
+    };
+    let width = body.iter().map(|row| row.filled).max().unwrap_or(0);
+    let units: Vec<Option<String>> = (0..width).map(unit_of).collect();
+    for (cell, unit) in rows.iter_mut().flat_map(|row| row.cells.iter_mut().zip(&units)) {
+        if let Some(unit) = unit
+            && let Some((digits, _)) = split_unit(cell.as_bytes()).filter(|(_, own)| own == unit)
+        {
+            cell.truncate(digits.len());
+        }
+    }
+    units
+}
+
+fn split(mut records: Records) -> (Vec<SampleRow>, Option<Error>) {
     let mut rows: Vec<SampleRow> = Vec::new();
     loop {
         let is_comment = match records.advance() {
@@ -117,7 +183,7 @@ fn split(lines: Lines, separator: Separator) -> (Vec<SampleRow>, Option<Error>) 
             Ok(Some(Entry::EmptyRow)) => continue,
             Ok(Some(entry)) => entry == Entry::Comment,
         };
-        if is_comment && (records.filled() == 0 || records.filled() > crate::MAX_COLUMNS) {
+        if records.filled() == 0 || records.filled() > crate::MAX_COLUMNS {
             continue;
         }
         // Of a long block of comments, only the end can be a header.
@@ -137,7 +203,7 @@ fn split(lines: Lines, separator: Separator) -> (Vec<SampleRow>, Option<Error>) 
 
 fn is_absent(cell: &str, missing: &[String]) -> bool {
     let is_word = |value: &String| value.eq_ignore_ascii_case(cell) && !is_number(cell);
-    cell.is_empty() || missing.iter().any(is_word)
+    cell.is_empty() || is_missing_word(cell.as_bytes()) || missing.iter().any(is_word)
 }
 
 fn is_unsplit(cell: &str) -> bool {

@@ -33,6 +33,8 @@ pub(crate) fn check(choice: u8, text: &[u8]) {
     let options = Options {
         missing: if choice & 8 == 0 { Vec::new() } else { vec!["-1".into(), "x".into()] },
         header: [None, None, Some(true), Some(false)][usize::from(choice >> 4 & 3)],
+        time_format: (text.len() % 7 == 6).then(|| "%d/%m/%Y".into()),
+        encoding: (text.len() % 11 == 10).then(|| "windows-1252".into()),
         skip_broken: choice & 64 != 0,
         ..Options::default()
     };

@@ -125,7 +125,7 @@ fn options_settle_what_the_file_cannot() {
     assert_eq!(read_with("400,410\n1,2\n", &["410"], &header).unwrap().rows, [[2.0]]);
     let same = read_with("4,5\n\"4\",5\n4,5\n", &["5"], &header).unwrap();
     assert_eq!(same.rows, [[5.0], [5.0]], "a row that equals such a header is still a row");
-    let skip = Options { skip_lines: 2, ..Options::default() };
+    let skip = Options { skip_lines: Some(2), ..Options::default() };
     assert_eq!(read_with("9,9\n\"\n1,2\n", &["2"], &skip).unwrap().rows, [[2.0]]);
     let comma = Options { decimal_mark: Some(DecimalMark::Comma), ..Options::default() };
     assert_eq!(read_with("a\tb\n1,234\t1\n", &["a"], &comma).unwrap().rows, [[1.234]]);

@@ -1,9 +1,13 @@
 //! The log reader, on files as people save them.
 
+mod advice;
+mod instruments;
 mod invariants;
 mod layouts;
+mod live;
 mod properties;
 mod refusals;
+mod times;
 
 use std::io::Cursor;
 

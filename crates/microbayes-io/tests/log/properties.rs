@@ -108,7 +108,7 @@ proptest! {
     #[test]
     fn any_run_of_tokens_keeps_the_invariants(
         choice: u8,
-        tokens in vec(select(&["a", "b", "1", "-1", "2.5", "nan", "on", "x", "2,5", "sum", ",", ",", ";", "\t", " ", "\"", "\n", "\n", "\r", "#", "\u{feff}"][..]), 0..60),
+        tokens in vec(select(&["a", "b", "1", "-1", "2.5", "nan", "on", "x", "2,5", "sum", ",", ",", ";", "\t", " ", "\"", "\n", "\n", "\r", "#", "\u{feff}", "a=", "b:", "{\"a\":", "}", "\x1b[0m", "0x", "°C", "(V)", "\0", "2024-05-01", "10:00:00", "Z", "NA"][..]), 0..60),
     ) {
         invariants::check(choice, tokens.concat().as_bytes());
     }
