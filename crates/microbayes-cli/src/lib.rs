@@ -5,6 +5,7 @@
 
 mod commands;
 mod flags;
+mod live;
 pub mod output;
 mod plot;
 mod streaming;
@@ -16,7 +17,8 @@ use clap::{CommandFactory, Parser};
 use microbayes_host::{Observer, Report};
 
 use crate::commands::{
-    changepoints, completions, diagnose, estimate, export, inspect, merge, mixture, regress,
+    changepoints, completions, diagnose, estimate, export, inspect, merge, mixture, predict,
+    regress,
 };
 pub use crate::flags::Format;
 
@@ -44,6 +46,7 @@ enum Command {
     Streaming(Streaming),
     Mixture(mixture::Args),
     Diagnose(diagnose::Args),
+    Predict(predict::Args),
     Inspect(inspect::Args),
     Merge(merge::Args),
     Export(export::Args),
@@ -54,12 +57,10 @@ impl Command {
     /// Gives whether any check that it made passed.
     fn run(&self) -> Result<bool> {
         match self {
-            Self::Streaming(command) => {
-                let (report, format) = command.run(None)?;
-                format.print_report(&report)
-            }
+            Self::Streaming(command) => command.run(None).map(drop),
             Self::Mixture(args) => mixture::main(args),
             Self::Diagnose(args) => return diagnose::main(args),
+            Self::Predict(args) => predict::main(args),
             Self::Inspect(args) => inspect::main(args),
             Self::Merge(args) => merge::main(args),
             Self::Export(args) => export::main(args),
@@ -79,7 +80,8 @@ pub enum Streaming {
 }
 
 impl Streaming {
-    /// Fits the log and writes the files that the flags name. It prints only notes and warnings.
+    /// Fits the log and writes the files that the flags name. It prints notes and warnings, and
+    /// the report unless it is for a `board`.
     ///
     /// # Errors
     /// For bad input or usage, and those of the observer that records the run for a `board`.

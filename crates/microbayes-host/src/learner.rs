@@ -61,6 +61,9 @@ pub trait Learner: Estimator {
         false
     }
 
+    /// Finishes a robust estimator's check of its first rows, as its report does.
+    fn settle(&mut self) {}
+
     /// Ends a run. It fails if the rows have given no answer worth keeping.
     fn finish(&mut self, messages: &mut Vec<Message>) -> Result<()>;
 

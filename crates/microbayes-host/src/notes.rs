@@ -32,6 +32,16 @@ pub(crate) struct History {
     pub(crate) missing_codes: MissingCodes,
     /// The settings that the user has chosen, which advice must not suggest.
     pub(crate) chosen: BTreeSet<String>,
+    /// How the latest log was read.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) reader: microbayes_io::Options,
+    /// The checksum of each snapshot that was merged into this one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub(crate) parts: BTreeSet<u64>,
+}
+
+fn is_default<V: Default + PartialEq>(value: &V) -> bool {
+    *value == V::default()
 }
 
 impl History {
@@ -42,6 +52,7 @@ impl History {
             refused: self.refused.saturating_add(other.refused),
             invalid: self.invalid.saturating_add(other.invalid),
             limits: self.limits.clone(),
+            reader: self.reader.clone().or(other.reader.clone()),
             ..Self::default()
         }
     }

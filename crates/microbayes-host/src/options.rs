@@ -12,6 +12,7 @@ use crate::SnapshotFile;
 
 /// How to run an estimator, whatever its model.
 #[derive(Clone, Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "switches that do not depend on each other")]
 pub struct Options {
     /// The float to compute in. By default it is `f64`, or that of the snapshot.
     pub precision: Option<Precision>,
@@ -27,6 +28,8 @@ pub struct Options {
     pub skip_broken: bool,
     /// Settle every size before the first row, as firmware must. That may take a second pass.
     pub fixed_sizes: bool,
+    /// Show observers the rows that have every input, but no reading.
+    pub shows_gaps: bool,
 }
 
 impl Options {

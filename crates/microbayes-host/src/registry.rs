@@ -84,5 +84,6 @@ pub fn merge(files: &[SnapshotFile], messages: &mut Vec<Message>) -> Result<Fit>
         merged.map_err(|cause| anyhow!("{name} and {}: {cause}", other.name()))?;
         fit.history = fit.history.merged(&other.notes()?.unwrap_or_default());
     }
+    fit.history.parts = crate::lineage::parts_of(files, messages)?;
     Ok(*fit)
 }

@@ -39,6 +39,7 @@ impl<'a> Setup<'a, '_> {
     /// Opens the input on these columns. With `again`, it will be opened once more.
     pub(crate) fn open(&self, columns: &[Column], again: bool) -> Result<Table<'a>> {
         let mut table = Table::new(self.input.open(columns, again)?, columns.len());
+        table.keeps_gaps = self.options.shows_gaps && columns.len() > 1;
         table.limits.clone_from(&self.history.limits);
         self.options.valid.iter().try_for_each(|range| table.limit(range))?;
         Ok(table)

@@ -96,13 +96,18 @@ impl SnapshotFile {
     }
 
     /// The estimator's float.
-    pub(crate) fn precision(&self) -> Precision {
+    pub fn precision(&self) -> Precision {
         if self.layout.float_bits == 32 { Precision::F32 } else { Precision::F64 }
     }
 
     /// The estimator's snapshot, without the notes.
     pub(crate) fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// Tells states apart. The snapshot's own 32 bits would collide in a large fleet.
+    pub(crate) fn checksum(&self) -> u64 {
+        crc::Crc::<u64>::new(&crc::CRC_64_XZ).checksum(&self.bytes)
     }
 
     /// Refuses a snapshot of another model.

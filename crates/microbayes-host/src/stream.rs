@@ -30,6 +30,11 @@ pub trait Observer {
     /// ranges never reaches the estimator, and has no `step`.
     fn after(&mut self, row: &Row, step: Option<&Step>, learner: &dyn Learner) -> Result<()>;
 
+    /// Sees a row that has no reading, under [`Options::shows_gaps`].
+    fn gap(&mut self, _row: &Row, _learner: &dyn Learner) -> Result<()> {
+        Ok(())
+    }
+
     /// Sees the estimator after the last row.
     fn finish(&mut self, _learner: &dyn Learner) -> Result<()> {
         Ok(())
@@ -96,8 +101,10 @@ pub fn fit(
     };
     history.chosen.extend(options.forget.map(|_| "forget".to_owned()));
     history.chosen.extend(input.has_missing_codes().then(|| "missing".to_owned()));
+    crate::lineage::hand_on(&options.start, input)?;
     let mut setup = Setup { options, input, precision, history, messages };
     let Started { table, learner, reference } = model.start(&mut setup)?;
+    crate::lineage::check_column(&options.start, &*learner)?;
     let mut history = setup.history;
     history.limits.clone_from(&table.limits);
     history.missing_codes.watch(&table.names);
@@ -116,7 +123,11 @@ pub fn fit(
     };
     observers.iter_mut().try_for_each(|observer| observer.start(&*run.learner, can_refuse))?;
     let mut row = Row::default();
-    while run.table.read(&mut row)? {
+    while run.table.read_with_gaps(&mut row)? {
+        if !row.has_reading() {
+            observers.iter_mut().try_for_each(|observer| observer.gap(&row, &*run.learner))?;
+            continue;
+        }
         for observer in &mut *observers {
             observer.before(&row, &*run.learner);
         }
@@ -207,6 +218,7 @@ impl Run<'_> {
         let ((refused, lines), (impossible, first)) = (self.refused, self.impossible);
         let source = table.rows.source().to_owned();
         table.finish(messages)?;
+        history.reader = table.rows.options().unwrap_or(history.reader);
         if let Some(first) = first {
             ensure!(
                 impossible < table.rows_read(),

@@ -41,6 +41,11 @@ impl Column {
         self.name.parse().ok()
     }
 
+    /// Whether a header's `name` could be this column's.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.distance(name).is_some()
+    }
+
     pub(crate) fn name(&self) -> &str {
         &self.name
     }

@@ -69,9 +69,10 @@ fn value_starting(text: &str) -> Option<(&str, &str)> {
     let bytes = text.as_bytes();
     let is_word = text.starts_with(|c: char| c.is_alphabetic() || c == '_');
     let ends_at = |at: usize| match bytes[at..] {
-        // A decimal comma, and the time of day after a date, belong to the value.
-        [b',', b'0'..=b'9', ..] | [b' ', b'0'..=b'9', b'0'..=b'9', b':', ..] => is_word,
-        [b':', ..] => is_word,
+        // A decimal comma, and the time of day after a date, belong to a value that is no word.
+        [b',', b'0'..=b'9', ..] | [b' ', b'0'..=b'9', b'0'..=b'9', b':', ..] | [b':', ..] => {
+            is_word
+        }
         _ => b" \t,;|&=)]}".contains(&bytes[at]),
     };
     let (value, rest) =

@@ -88,8 +88,8 @@ impl Lines {
                 break line_end;
             }
         };
-        if line.first().is_some_and(is_blank) {
-            line.drain(..line.iter().take_while(|byte| is_blank(byte)).count());
+        if line.first().copied().is_some_and(is_blank) {
+            line.drain(..line.iter().take_while(|&&byte| is_blank(byte)).count());
         }
         if line_end.is_none() {
             line.truncate(without_blank_end(line));
@@ -164,12 +164,12 @@ impl Lines {
 }
 
 /// Whether a byte is that of a card or a flash chip on which nothing was written.
-fn is_blank(byte: &u8) -> bool {
-    [0, 0xff].contains(byte)
+fn is_blank(byte: u8) -> bool {
+    [0, 0xff].contains(&byte)
 }
 
 fn without_blank_end(line: &[u8]) -> usize {
-    line.iter().rposition(|byte| !is_blank(byte)).map_or(0, |last| last + 1)
+    line.iter().rposition(|&byte| !is_blank(byte)).map_or(0, |last| last + 1)
 }
 
 fn buffered(bytes: impl Read + Send + 'static) -> BufReader<Box<dyn Read + Send>> {

@@ -36,11 +36,11 @@ fn no_output_overwrites_an_input_under_any_name() {
 fn a_run_that_fails_leaves_the_old_files_and_no_others() {
     let desk = Desk::with(&plane(3000));
     desk.write("log.csv", desk.read_text("log.csv") + "1,2,three\n");
-    desk.write("old", "as it was");
+    desk.write("old", "uBay, as it was");
     for flag in ["--save", "--plot", "--predictions"] {
         desk.refuses(&format!("{FIT} {flag} old"), "log.csv, line 3002, column 3 (\"y\")");
     }
-    assert_eq!(desk.read_text("old"), "as it was");
+    assert_eq!(desk.read_text("old"), "uBay, as it was");
     assert_eq!(fs::read_dir(desk.path("")).unwrap().count(), 2);
 }
 
@@ -49,12 +49,12 @@ fn a_run_that_fails_leaves_the_old_files_and_no_others() {
 fn a_file_is_replaced_in_one_step_through_a_link_and_keeps_its_permissions() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let desk = Desk::with(&plane(30));
-    desk.write("real.snap", "old");
+    desk.write("real.snap", "uBay, old");
     fs::set_permissions(desk.path("real.snap"), fs::Permissions::from_mode(0o640)).unwrap();
     symlink("real.snap", desk.path("link.snap")).unwrap();
     let reader = File::open(desk.path("real.snap")).unwrap();
     desk.json(&format!("{FIT} --save link.snap"));
-    assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+    assert_eq!(std::io::read_to_string(reader).unwrap(), "uBay, old");
     assert!(desk.path("link.snap").is_symlink() && desk.read("real.snap").starts_with(b"uBay"));
     assert_eq!(fs::metadata(desk.path("real.snap")).unwrap().permissions().mode() & 0o777, 0o640);
 }

@@ -5,6 +5,7 @@ mod error_bars;
 mod export;
 mod files;
 mod frame;
+mod logs;
 mod mixture;
 mod regress;
 mod snapshots;

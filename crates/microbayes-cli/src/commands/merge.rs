@@ -34,7 +34,17 @@ pub(crate) fn main(args: &Args) -> Result<()> {
     }
     let files = args.snapshots.iter().map(|path| SnapshotFile::read(path));
     let files = files.collect::<Result<Vec<_>>>()?;
+    // The shell turns `--save unit-*.snap` into the first of them as the output, and the rest.
+    let existing = args.save.is_file().then(|| SnapshotFile::read(&args.save).ok()).flatten();
     let merged = output::telling(|messages| microbayes_host::merge(&files, messages))?;
-    out.replace_with(&merged.save()?)?;
-    args.format.print_report(&merged.report())
+    ensure!(
+        existing.is_none_or(|existing| existing.is_merged()),
+        "{} holds a state that no merge made, and will not be overwritten: give --save another name",
+        args.save.display()
+    );
+    output::print_then_save(
+        || args.format.print_report(&merged.report()),
+        Some(out),
+        || merged.save(),
+    )
 }

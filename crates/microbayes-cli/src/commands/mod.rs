@@ -8,4 +8,5 @@ pub(crate) mod export;
 pub(crate) mod inspect;
 pub(crate) mod merge;
 pub(crate) mod mixture;
+pub(crate) mod predict;
 pub(crate) mod regress;

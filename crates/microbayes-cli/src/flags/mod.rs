@@ -93,7 +93,7 @@ impl LogArgs {
             skip_broken: self.skip_broken,
             ..self.layout.options()
         };
-        LogFile::new(self.path.clone(), options, Progress::of_reading)
+        LogFile::new(self.path.clone(), options, Progress::of_reading).opened_by(crate::live::open)
     }
 }
 

@@ -7,7 +7,7 @@ mod report;
 mod table;
 mod terminal;
 
-pub(crate) use self::file::{OutputFile, Outputs};
+pub(crate) use self::file::{OutputFile, Outputs, print_then_save};
 pub(crate) use self::progress::Progress;
 pub(crate) use self::table::Table;
 pub use self::terminal::{Show, is_closed_pipe, print};

@@ -13,6 +13,7 @@ use microbayes_host::{
 use self::figure::Figure;
 use self::predictions::Predictions;
 use crate::flags::{Format, Language, LogArgs, parse};
+use crate::live::{self, Announcer};
 use crate::output::{self, Outputs};
 
 const ESTIMATOR: &str = "The estimator";
@@ -58,7 +59,7 @@ pub(crate) struct StreamArgs {
 }
 
 impl StreamArgs {
-    /// Fits `model` to the log and writes the files. It prints only notes and warnings.
+    /// Fits `model` to the log and writes the files. It prints the report, unless for a `board`.
     pub(crate) fn run(
         &self,
         model: &dyn Model,
@@ -74,8 +75,15 @@ impl StreamArgs {
         let mut figure = outputs.create_if(self.plot.as_deref())?.map(Figure::new);
         let mut predictions = outputs.create_if(self.predictions.as_deref())?.map(Predictions::new);
 
-        let options = Options { fixed_sizes: board.is_some(), ..self.options()? };
+        let options = Options {
+            fixed_sizes: board.is_some(),
+            shows_gaps: predictions.is_some(),
+            ..self.options()?
+        };
+        let is_for_board = board.is_some();
+        let mut announcer = live::is_live(&self.log.path).then(Announcer::new);
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
+        observers.extend(announcer.as_mut().map(|announcer| announcer as &mut dyn Observer));
         observers.extend(figure.as_mut().map(|figure| figure as &mut dyn Observer));
         observers.extend(predictions.as_mut().map(|file| file as &mut dyn Observer));
         observers.extend(board.map(|board| board as &mut dyn Observer));
@@ -83,11 +91,9 @@ impl StreamArgs {
             microbayes_host::fit(model, &options, &self.log.input(), &mut observers, messages)
         })?;
 
-        // The state is saved last, so that a run that fails can be repeated.
         let mut report = fit.report();
         predictions.map(Predictions::commit).transpose()?;
         figure.map(|figure| figure.save(&fit, &report)).transpose()?;
-        save.map(|file| file.replace_with(&fit.save()?)).transpose()?;
         if self.constants == Language::C && !self.format.json {
             let model = &mut report.description;
             if model.prior_rust.take().is_some() && model.prior_c.is_none() {
@@ -96,6 +102,8 @@ impl StreamArgs {
                 );
             }
         }
+        let print = || if is_for_board { Ok(()) } else { self.format.print_report(&report) };
+        output::print_then_save(print, save, || fit.save())?;
         Ok(report)
     }
 

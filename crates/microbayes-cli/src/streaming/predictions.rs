@@ -8,7 +8,8 @@ use microbayes_host::{Forecast, Learner, Observer, Precision, Step};
 
 use crate::output::OutputFile;
 
-/// Writes one line of CSV for each row that was used. What is not known yet is left empty.
+/// Writes one line of CSV for each row that was used, or lacks only its reading.
+/// What is not known yet is left empty.
 pub(super) struct Predictions {
     writer: csv::Writer<OutputFile>,
     line: csv::ByteRecord,
@@ -67,6 +68,23 @@ impl Observer for Predictions {
     }
 
     fn after(&mut self, row: &Row, step: Option<&Step>, learner: &dyn Learner) -> Result<()> {
+        self.write(row, step, step.is_none_or(|step| step.is_refused), learner)
+    }
+
+    fn gap(&mut self, row: &Row, learner: &dyn Learner) -> Result<()> {
+        self.before(row, learner);
+        self.write(row, None, false, learner)
+    }
+}
+
+impl Predictions {
+    fn write(
+        &mut self,
+        row: &Row,
+        step: Option<&Step>,
+        is_refused: bool,
+        learner: &dyn Learner,
+    ) -> Result<()> {
         self.line.clear();
         for count in [row.index, row.line] {
             self.line.push_field(itoa::Buffer::new().format(count).as_bytes());
@@ -86,7 +104,7 @@ impl Observer for Predictions {
         }
         learner.indicators().into_iter().for_each(|(_, number)| self.push(number));
         if self.can_refuse {
-            self.push(step.is_none_or(|step| step.is_refused).into());
+            self.push(is_refused.into());
         }
         Ok(self.writer.write_byte_record(&self.line)?)
     }

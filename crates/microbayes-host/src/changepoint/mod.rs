@@ -88,6 +88,7 @@ impl Model for Options {
         );
         let columns = self.segment.columns(columns.as_ref())?;
         let mut table = setup.open(&columns.chosen(family), false)?;
+        table.is_prompt = true;
         let columns = columns.named_after(&table);
         let first = (!has_prior).then(|| conjugate::first_rows(family, &mut table, setup.messages));
         let (first, unlearned) = (first.transpose()?, setup.history.unlearned());

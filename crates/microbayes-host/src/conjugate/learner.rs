@@ -244,6 +244,10 @@ impl<F: Readings> Learner for ConjugateModel<F> {
         F::forecast(&self.model, F::reading(row, 0).ok()?)
     }
 
+    fn settle(&mut self) {
+        self.model = self.model.settled().into_owned();
+    }
+
     fn has_gate(&self) -> bool {
         self.model.is_robust() && F::KIND != microbayes::robust::Kind::Outcome
     }

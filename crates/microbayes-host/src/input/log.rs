@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::fs::File;
 use std::io::{self, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use microbayes_io::{Log, Options, Source};
@@ -15,7 +15,10 @@ use crate::Literal;
 pub struct LogFile {
     path: PathBuf,
     options: Options,
+    /// Those of an earlier log.
+    inherited: OnceCell<Options>,
     monitor: fn(Source) -> Source,
+    opener: fn(&Path) -> Result<Source>,
     /// The name and the contents of a pipe that has to be read twice.
     copy: OnceCell<(String, File)>,
 }
@@ -24,7 +27,14 @@ impl LogFile {
     /// The log at `path`, or standard input for `-`. Its bytes pass through `monitor`, which may
     /// show the progress.
     pub fn new(path: PathBuf, options: Options, monitor: fn(Source) -> Source) -> Self {
-        Self { path, options, monitor, copy: OnceCell::new() }
+        let opener = |path: &Path| Ok(Source::open(path)?);
+        Self { path, options, inherited: OnceCell::new(), monitor, opener, copy: OnceCell::new() }
+    }
+
+    /// Has `opener` open the path, which may make a pipe [live](Source::live).
+    #[must_use]
+    pub fn opened_by(self, opener: fn(&Path) -> Result<Source>) -> Self {
+        Self { opener, ..self }
     }
 
     fn source(&self, again: bool) -> Result<Source> {
@@ -33,7 +43,7 @@ impl LogFile {
             copy.rewind()?;
             return Ok(Source::new(name, copy));
         }
-        let mut source = Source::open(&self.path)?;
+        let mut source = (self.opener)(&self.path)?;
         if !again || source.size().is_some() {
             return Ok(source);
         }
@@ -54,31 +64,55 @@ impl Input for LogFile {
             Column::Text(name) => microbayes_io::Column::text(name),
         });
         let source = (self.monitor)(self.source(again)?);
-        let log = Log::open(source, &chosen.collect::<Vec<_>>(), &self.options)?;
-        Ok(Box::new(LogRows { log, has_label: matches!(columns, [Column::Text(_), ..]) }))
+        let options = self.options.clone().or(self.inherited.get().cloned().unwrap_or_default());
+        let log = Log::open(source, &chosen.collect::<Vec<_>>(), &options)?;
+        Ok(Box::new(LogRows { log, options, has_label: matches!(columns, [Column::Text(_), ..]) }))
     }
 
     fn has_missing_codes(&self) -> bool {
         !self.options.missing.is_empty()
     }
+
+    fn inherit(&self, earlier: Options) {
+        self.inherited.get_or_init(|| earlier);
+    }
 }
 
 struct LogRows {
     log: Log,
+    options: Options,
     has_label: bool,
+}
+
+/// Copies the reader's next row, and says whether there was one.
+#[inline]
+fn store(next: Option<&microbayes_io::Row>, has_label: bool, row: &mut Row) -> bool {
+    let Some(next) = next else { return false };
+    let cell = |(column, &double)| Literal { double, single: next.number(column) };
+    (row.line, row.index) = (next.line, next.index);
+    row.cells.clear();
+    row.cells.extend(next.numbers().iter().enumerate().map(cell));
+    if has_label {
+        next.text(0).clone_into(&mut row.label);
+    }
+    true
 }
 
 impl Rows for LogRows {
     fn read(&mut self, row: &mut Row) -> Result<bool> {
-        let Some(next) = self.log.next_row()? else { return Ok(false) };
-        let cell = |(column, &double)| Literal { double, single: next.number(column) };
-        (row.line, row.index) = (next.line, next.index);
-        row.cells.clear();
-        row.cells.extend(next.numbers().iter().enumerate().map(cell));
-        if self.has_label {
-            next.text(0).clone_into(&mut row.label);
-        }
-        Ok(true)
+        Ok(store(self.log.next_row()?, self.has_label, row))
+    }
+
+    fn read_inputs(&mut self, row: &mut Row) -> Result<bool> {
+        Ok(store(self.log.next_row_of_inputs()?, self.has_label, row))
+    }
+
+    fn is_slow(&mut self) -> Result<bool> {
+        Ok(self.log.is_slow()?)
+    }
+
+    fn options(&self) -> Option<Options> {
+        Some(Options { time_origin: self.log.time_origin(), ..self.options.clone() })
     }
 
     fn source(&self) -> &str {

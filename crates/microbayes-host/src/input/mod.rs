@@ -43,6 +43,12 @@ impl Row {
     pub fn number<T: Real>(&self, column: usize) -> T {
         self.cells[column].get()
     }
+
+    /// Whether the first chosen column has a value.
+    #[inline]
+    pub(crate) fn has_reading(&self) -> bool {
+        self.cells.first().is_none_or(|reading| !reading.double.is_nan())
+    }
 }
 
 /// A table of readings.
@@ -57,6 +63,9 @@ pub trait Input {
     fn has_missing_codes(&self) -> bool {
         false
     }
+
+    /// Takes what the user left open from the way in which an `earlier` log was read.
+    fn inherit(&self, _earlier: microbayes_io::Options) {}
 }
 
 /// One pass over an [`Input`].
@@ -66,6 +75,27 @@ pub trait Rows {
     /// # Errors
     /// At a broken row.
     fn read(&mut self, row: &mut Row) -> Result<bool>;
+
+    /// The same, but the row may lack its reading, which is then NaN.
+    ///
+    /// # Errors
+    /// At a broken row.
+    fn read_inputs(&mut self, row: &mut Row) -> Result<bool> {
+        self.read(row)
+    }
+
+    /// Whether more rows may be long in coming.
+    ///
+    /// # Errors
+    /// If the input cannot be read.
+    fn is_slow(&mut self) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// How the input was read, if it is a log, with the origin of any times.
+    fn options(&self) -> Option<microbayes_io::Options> {
+        None
+    }
 
     /// What messages call the input.
     fn source(&self) -> &str;

@@ -316,6 +316,10 @@ impl<T: Real> Learner for Regressor<T> {
         Forecast::of_student(&self.predictive(features)?)
     }
 
+    fn settle(&mut self) {
+        self.model = self.model.settled().into_owned();
+    }
+
     fn has_gate(&self) -> bool {
         self.gate.is_some() || self.model.is_robust()
     }

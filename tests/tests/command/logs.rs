@@ -1,0 +1,170 @@
+//! State that goes from log to log, logs that are still being written, and `predict`.
+
+use std::fmt::Write as _;
+
+use crate::support::{Desk, assert_all_close, each, number, plane};
+
+const FIT: &str = "regress log.csv --y y --x a,b";
+
+/// The cells of a CSV file below its header. An empty one is NaN.
+fn cells(text: &str) -> Vec<Vec<f64>> {
+    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
+    text.lines().skip(1).map(row).collect()
+}
+
+#[test]
+fn a_resumed_run_keeps_the_reader_s_flags_and_the_origin_of_time() {
+    let desk = Desk::with(&[]);
+    for (name, days) in [("a.csv", 1..7), ("b.csv", 7..13)] {
+        let mut text = String::from("at,volts,amps\n01/03/2026,-999,1\n");
+        text = text.replace("01/", &format!("{:02}/", days.start));
+        for day in days {
+            writeln!(text, "{day:02}/03/2026,{},1", 4.0 - 0.0864 * f64::from(day - 1)).unwrap();
+        }
+        desk.write(name, text);
+    }
+    let fit = "--y volts --x at --exact --missing -999 --time-format %d/%m/%Y";
+    desk.refuses("regress a.csv --y volts --x at", "the day and the month could be swapped");
+    let (_, notes) = desk.texts(&format!("regress a.csv {fit} --save a.snap"));
+    assert!(notes.contains("at is in seconds from 2026-03-01T00:00:00"), "{notes}");
+    let resumed = desk.json("regress b.csv --resume a.snap");
+    assert_eq!((&resumed["rows"], &resumed["skipped"]), (&12.into(), &2.into()));
+    assert_all_close(&each(&resumed, "mean"), &[4.0, -1e-6], 1e-9);
+    let predicted = cells(&desk.texts("predict a.snap b.csv").0);
+    assert_all_close(&[predicted[6][1]], &[4.0 - 0.0864 * 11.0], 1e-9);
+
+    desk.json(&format!("regress b.csv {fit} --save b.snap"));
+    desk.refuses("merge a.snap b.snap --save both", "--time-origin 2026-03-01T00:00:00");
+    desk.json(&format!("regress b.csv {fit} --time-origin 2026-03-01T00:00:00 --save b.snap"));
+    assert_all_close(
+        &each(&desk.json("merge a.snap b.snap --save both"), "mean"),
+        &[4.0, -1e-6],
+        1e-9,
+    );
+}
+
+#[test]
+fn a_model_of_one_column_is_not_resumed_on_another() {
+    let desk = Desk::with(&plane(60));
+    for command in ["estimate", "changepoints"] {
+        desk.json(&format!("{command} log.csv --column a --save s"));
+        desk.refuses(&format!("{command} log.csv --column b --resume s"), "is of \"a\", not \"b\"");
+        desk.json(&format!("{command} log.csv --column b --prior s"));
+        desk.json(&format!("{command} log.csv --column 1 --resume s"));
+    }
+}
+
+#[test]
+fn a_merge_counts_no_state_twice_and_overwrites_none() {
+    let (desk, rows) = (Desk::with(&[]), plane(90));
+    for (unit, rows) in rows.chunks(30).enumerate() {
+        desk.write_log("log.csv", rows);
+        desk.json(&format!("{FIT} --save u{unit}"));
+    }
+    desk.write("copy", desk.read("u0"));
+    desk.refuses("merge u0 u1 copy --save all", "u0 and copy hold the same state");
+    desk.refuses("merge --save u0 u1 u2", "will not be overwritten");
+    assert_eq!(desk.read("u0"), desk.read("copy"));
+    desk.json("merge u0 u1 --save all");
+    desk.refuses("merge all u1 u2 --save more", "all and u1 hold the same state");
+    assert_eq!(desk.json("merge u0 u1 u2 --save all")["rows"], 90);
+
+    desk.write("passes.csv", "failed\n0\n0\n0\n");
+    for unit in ["p", "q"] {
+        desk.json(&format!("estimate passes.csv --column failed --model bernoulli --save {unit}"));
+    }
+    assert!(desk.texts("merge p q --save all").1.contains("If one is a copy"));
+}
+
+#[test]
+fn an_output_replaces_only_a_file_of_its_own_kind() {
+    let desk = Desk::with(&plane(30));
+    desk.write("other.csv", desk.read("log.csv"));
+    for flag in ["--save", "--plot", "--predictions"] {
+        desk.refuses(&format!("{FIT} {flag} other.csv"), "a file of another kind");
+        for _ in 0..2 {
+            desk.json(&format!("{FIT} {flag} out{flag}"));
+        }
+    }
+    desk.refuses(&format!("{FIT} --plot out--save"), "a file of another kind");
+    assert_eq!(desk.read("other.csv"), desk.read("log.csv"));
+    desk.json("inspect out--save");
+}
+
+#[test]
+fn predict_needs_no_readings_and_agrees_with_the_forecasts_of_rows_that_have_none() {
+    let desk = Desk::with(&plane(400));
+    desk.write("log.csv", desk.read_text("log.csv") + "0.5,2,\n0.25,,\n1,-1,NA\n");
+    desk.write("new.csv", "b,a\n2,0.5\n,0.25\n-1,1\n");
+    for flags in ["", "--exact", "--forget 0.99 --precision f32"] {
+        let report = desk.json(&format!("{FIT} {flags} --save s --predictions p.csv"));
+        assert_eq!(report, desk.json(&format!("{FIT} {flags}")));
+        let (text, _) = desk.texts("predict s new.csv");
+        assert!(text.starts_with("row,mean,sd,lower95,upper95\n"));
+        let (predicted, written) = (cells(&text), cells(&desk.read_text("p.csv")));
+        assert_eq!((predicted.len(), written.len()), (2, 402));
+        let expected = [(0.0, 0.0), (2.0, 10.0)];
+        for ((row, gap), (index, truth)) in predicted.iter().zip(&written[400..]).zip(expected) {
+            assert!(row[0] == index && gap[0] == 400.0 + index && gap[2].is_nan());
+            assert_eq!(row[1..], gap[3..7]);
+            assert!(row[3] < truth && truth < row[4] && (0.08..0.13).contains(&row[2]), "{row:?}");
+        }
+    }
+    desk.refuses("predict s new.csv --x b,a", "s is of y on");
+    let level = desk.json("estimate log.csv --column y --save s");
+    let mean = cells(&desk.texts("predict s log.csv").0)[7][1];
+    assert_all_close(&[mean], &[number(&level["parameters"][0]["mean"])], 1e-12);
+}
+
+#[test]
+fn predict_leaves_out_a_glitch_that_the_report_of_a_short_log_does() {
+    let mut rows = plane(40);
+    rows[0][2] = 6000.0;
+    let desk = Desk::with(&rows);
+    desk.write("new.csv", "a,b\n0,0\n");
+    let intercept = each(&desk.json(&format!("{FIT} --save s")), "mean")[0];
+    assert_all_close(&[cells(&desk.texts("predict s new.csv").0)[0][1]], &[intercept], 1e-9);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_cannot_print_leaves_the_state_as_it_was() {
+    let desk = Desk::with(&plane(30));
+    desk.json(&format!("{FIT} --save s"));
+    let (before, full) = (desk.read("s"), std::fs::File::create("/dev/full").unwrap());
+    let output = desk.command("regress log.csv --resume s --save s").stdout(full).output().unwrap();
+    assert_eq!((output.status.code(), desk.read("s")), (Some(2), before));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_live_log_tells_its_changes_holds_its_state_and_is_finished_by_a_signal() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    let desk = Desk::with(&plane(30));
+    let mut text = String::from("booting\n");
+    for (row, [_, noise, _]) in plane(120).iter().enumerate() {
+        writeln!(text, "b={:.3}", noise + if row < 80 { 0.0 } else { 30.0 }).unwrap();
+    }
+    for (signal, flags) in [("INT", ""), ("TERM", "--exact")] {
+        desk.json("changepoints log.csv --column b --save s");
+        let mut command =
+            desk.command(&format!("changepoints - --column b {flags} --save s --json"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut port = child.stdin.take().unwrap();
+        write!(port, "{text}b=3").unwrap();
+        let mut told = BufReader::new(child.stderr.take().unwrap()).lines();
+        let change = told.next().unwrap().unwrap();
+        assert!(change.starts_with("change: at row 81,"), "{change}");
+        desk.refuses("changepoints log.csv --resume s --save s", "another run is writing it");
+
+        let kill = format!("kill -s {signal} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        let output = child.wait_with_output().unwrap();
+        let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(output.status.success() && report["rows"] == 120, "{report}");
+        assert_eq!(desk.json("inspect s")["rows"], 120);
+    }
+}
