@@ -183,7 +183,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Soak => process::run(&mut process::cargo(
             "test --release --package microbayes-tests --no-default-features --test regression \
-             -- --ignored --nocapture soak",
+             --test sums -- --ignored --nocapture soak",
         )),
     }
 }

@@ -17,6 +17,10 @@ pub trait Element: Copy + Debug + PartialEq + Send + Sync + 'static {
     const ZERO: Self;
 }
 
+impl Element for i64 {
+    const ZERO: Self = 0;
+}
+
 /// An array whose length a [`Size`] chooses.
 pub trait Array<T>: Copy + Debug + PartialEq + Send + Sync + AsRef<[T]> + AsMut<[T]> {
     /// The array of zeros.

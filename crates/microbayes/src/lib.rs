@@ -6,6 +6,7 @@
 //! |---|---|
 //! | how a reading depends on features | [`regression`], with [`basis`] |
 //! | a level, a spread, a fault rate or an event rate | [`conjugate`] |
+//! | a regression, a level or a count in an interrupt, or with no FPU | [`sums`] |
 //! | a quantity that moves, by a Kalman filter | [`state_space`] |
 //! | any of those from a real sensor, with its glitches, steps and filtered noise | [`robust`] |
 //! | whether one of those has changed | [`changepoint`] |
@@ -46,6 +47,7 @@ pub mod self_test;
 #[cfg(feature = "serde")]
 pub mod snapshot;
 pub mod state_space;
+pub mod sums;
 mod triangle;
 
 /// The traits, and the few types, that most programs need.

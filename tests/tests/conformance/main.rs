@@ -5,6 +5,7 @@ mod markov;
 mod regression;
 mod robust;
 mod state_space;
+mod sums;
 
 /// Readings from 0.125 to about 2 that do not repeat soon.
 fn level<T: microbayes::Real>(row: u32) -> T {

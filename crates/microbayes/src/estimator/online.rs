@@ -31,6 +31,11 @@ impl<E: Estimator, C: Borrow<E>> Online<E, C> {
         Self { state: E::BLANK, count: 0, config, is_started: false }
     }
 
+    /// [`start`](Self::start) for a configuration that cannot be wrong, and whose state starts blank.
+    pub(crate) const fn blank(config: C) -> Self {
+        Self { state: E::BLANK, count: 0, config, is_started: true }
+    }
+
     /// Goes back to before the first reading. It fails if the configuration has an impossible value.
     #[cold]
     #[inline(never)]

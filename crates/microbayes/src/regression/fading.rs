@@ -80,7 +80,7 @@ impl<T: Real> Excitation<T> {
 
     /// Becomes the excitation that would keep `pivot` steady, of a feature with this noise sd.
     #[inline(never)]
-    fn settle(&mut self, pivot: T, peak: T, rate: T, noise: T) {
+    pub(super) fn settle(&mut self, pivot: T, peak: T, rate: T, noise: T) {
         self.level = pivot * rate;
         self.set_peak(peak, rate, noise.squared());
     }
@@ -96,7 +96,7 @@ impl<T: Real> Excitation<T> {
     }
 
     /// Grows an idle pivot's variance by the random walk of this many `windows`.
-    fn wander(&self, pivot: &mut Pair<T>, windows: T) {
+    pub(super) fn wander(&self, pivot: &mut Pair<T>, windows: T) {
         // In `f32` rounding stalls this once the variance has grown about 10⁸/W times.
         let value = pivot.value();
         *pivot = Pair::new(value / (T::ONE + windows * (value / self.peak)));
@@ -178,7 +178,7 @@ impl<T: Real> ViewMut<'_, T> {
 
     /// Raises the peaks of the pivots that are awake, and lets the idle ones wander.
     #[inline(always)]
-    fn review(&mut self, readings: u8, feature_noise: &[T]) {
+    pub(super) fn review(&mut self, readings: u8, feature_noise: &[T]) {
         let (size, rate) = (self.size(), self.tally.rate);
         let windows = rate * T::from_u32(readings.into());
         for ((pivot, _), excitation) in
@@ -232,7 +232,7 @@ impl<T: Real> ViewMut<'_, T> {
     /// reading could tell.
     #[cold]
     #[inline(never)]
-    fn discount_prior(&mut self, row: &Row<'_, T>, feature_noise: &[T]) -> bool {
+    pub(super) fn discount_prior(&mut self, row: &Row<'_, T>, feature_noise: &[T]) -> bool {
         let (size, window) = (self.size(), row.weight / self.tally.rate);
         let columns = || row.features.iter().zip(row.residuals).zip(feature_noise);
         let clear_of = |variance: T| variance * T::of(OFF_SDS * OFF_SDS);
@@ -274,7 +274,7 @@ impl<T: Real> ViewMut<'_, T> {
         true
     }
 
-    fn keep_of_noise(&mut self, kept: T) {
+    pub(super) fn keep_of_noise(&mut self, kept: T) {
         self.tally.readings = Pair::new(self.tally.readings.value() * kept);
         if let Some(scatter) = self.factor.last_mut() {
             *scatter = Pair::new(scatter.value() * kept);

@@ -26,6 +26,7 @@
 //! # Ok::<(), microbayes::Error>(())
 //! ```
 
+mod block;
 mod config;
 mod dynamic;
 mod estimator;
@@ -44,6 +45,7 @@ mod state;
 mod trial;
 mod update;
 
+pub(crate) use block::Block;
 pub use config::{Config, ConfigView};
 pub use dynamic::{DynamicConfig, DynamicRegression};
 pub use fixed::{HasPosterior, Posterior, PosteriorDraw, Regression};

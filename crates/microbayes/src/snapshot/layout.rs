@@ -53,6 +53,10 @@ macro_rules! models {
 
 models! {
     1 REGRESSION "a regression",
+    2 SUMS_16 "integer sums of 16-bit values",
+    3 SUMS_24 "integer sums of 24-bit values",
+    4 SUMS_STEPPED "integer sums of floats with a step",
+    5 COUNT "an integer count",
     8 KALMAN "a Kalman filter",
     12 ROBUST "a robust estimator",
     13 GATE "a gate",
@@ -86,7 +90,7 @@ models! {
 pub struct Layout {
     /// The kind of estimator.
     pub model: Model,
-    /// 32 or 64.
+    /// 32 or 64; 0 for a model that holds no float.
     pub float_bits: u8,
     /// The number of features, dimensions or categories; 1 for a scalar model.
     pub size: u16,
@@ -131,7 +135,11 @@ impl Layout {
 
 impl fmt::Display for Layout {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} (f{}, size {}", self.model, self.float_bits, self.size)?;
+        write!(f, "{} (", self.model)?;
+        if self.float_bits > 0 {
+            write!(f, "f{}, ", self.float_bits)?;
+        }
+        write!(f, "size {}", self.size)?;
         if self.parts > 0 {
             write!(f, ", {} parts", self.parts)?;
         }
