@@ -21,7 +21,10 @@ enum Task {
     /// Learn from the shipped CO2 log on an emulated Cortex-M4F, and compare with the host
     Demo,
     /// Run every check
-    TestAll,
+    TestAll {
+        /// Only the checks whose name holds one of these
+        only: Vec<String>,
+    },
     /// Run clippy on what test-all does not build: the benchmarks, fuzz targets and header
     /// generator
     LintTools,
@@ -132,7 +135,7 @@ fn main() -> ExitCode {
 fn run(task: Task) -> Result<()> {
     match task {
         Task::Demo => runner::demo::run(),
-        Task::TestAll => test_all::run(),
+        Task::TestAll { only } => test_all::run(&only),
         Task::LintTools => test_all::lint_tools(),
         Task::CrossCheck { choice, json } => {
             let check = CrossCheck::new(Sources::chosen("checks", &choice.files)?)?;

@@ -38,7 +38,7 @@ const ON_LINUX: &[Check] = &[
     }),
 ];
 
-pub(crate) fn run() -> Result<()> {
+pub(crate) fn run(only: &[String]) -> Result<()> {
     let start = Instant::now();
     setup::linters()?;
     let mut checks = ON_ANY_SYSTEM.to_vec();
@@ -50,6 +50,8 @@ pub(crate) fn run() -> Result<()> {
         let names: Vec<_> = ON_LINUX.iter().map(|&(name, _)| name).collect();
         println!("These checks need Linux, and are left out: {}.", names.join("; "));
     }
+    checks.retain(|(name, _)| only.is_empty() || only.iter().any(|part| name.contains(part)));
+    ensure!(!checks.is_empty(), "no check has such a name");
     let mut failed = Vec::new();
     for (name, check) in &checks {
         eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
@@ -62,7 +64,7 @@ pub(crate) fn run() -> Result<()> {
     if std::env::var_os("MICROBAYES_REFERENCE_DATA").is_none() {
         println!("Tests on public data were skipped: MICROBAYES_REFERENCE_DATA is not set.");
     }
-    println!("All {} checks passed in {} s.", checks.len(), start.elapsed().as_secs());
+    println!("{} checks passed in {} s.", checks.len(), start.elapsed().as_secs());
     Ok(())
 }
 

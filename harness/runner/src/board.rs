@@ -21,7 +21,7 @@ pub struct Board {
 /// Every board.
 #[rustfmt::skip]
 pub const BOARDS: [Board; 6] = [
-    board("cortex-m0", "thumbv6m-none-eabi", None, "microbit -global nrf51-soc.flash-size=2097152", "microbit"),
+    board("cortex-m0", "thumbv6m-none-eabi", None, "microbit -global nrf51-soc.flash-size=4194304", "microbit"),
     board("cortex-m4f", "thumbv7em-none-eabihf", None, "mps2-an386", "mps2"),
     board("cortex-m7", "thumbv7em-none-eabihf", Some("cortex-m7"), "mps2-an500", "mps2"),
     board("cortex-m33", "thumbv8m.main-none-eabihf", None, "mps2-an505", "mps2-secure"),

@@ -3,8 +3,8 @@
 use microbayes::Real;
 use microbayes::conjugate::{
     BernoulliPrior, CategoricalPrior, Censored, Conjugate, Entries, Events, ExponentialPrior,
-    Likelihood, Model, MultivariateMeanPrior, MultivariatePrior, NormalMeanPrior, NormalPrior,
-    NormalVariancePrior, PoissonPrior, Saved, Trials,
+    Likelihood, MultivariateMeanPrior, MultivariatePrior, NormalMeanPrior, NormalPrior,
+    NormalVariancePrior, PoissonPrior, Trials,
 };
 use microbayes::distribution::{Beta, Dirichlet, MultivariateNormal, MultivariateT};
 use microbayes::estimator::{Advances, Loadable, Merges, Online};
@@ -18,8 +18,10 @@ use super::{any, keep};
 
 /// Links each operation, on inputs that could be anything.
 pub fn probe<T: Real>() {
+    // What is written once over any estimator: with features, with entries, and with no first rows kept.
     wrapper::<Config<T, 3>>();
-    wrapper::<DynamicConfig<T>>();
+    wrapper::<Conjugate<MultivariatePrior<T, 2>>>();
+    wrapper::<Conjugate<BernoulliPrior<T>>>();
     let model: &mut RobustRegression<T, 3> = any();
     keep((model.observe(any(), any()), model.predictive(any()), model.ln_predictive(any(), any())));
     keep((model.map(), model.next_prior(), inner_model(any())));
@@ -55,11 +57,10 @@ fn wrapper<E: Screened + Loadable + Merges + Advances<Elapsed = u32>>() {
     keep((model.save(any()), model.restore(any())));
 }
 
-fn family<F: Saved + Entries<R> + Likelihood<R>, R: Copy>() {
-    wrapper::<Conjugate<F>>();
+fn family<F: Entries<R> + Likelihood<R>, R: Copy>() {
     let model: &mut Robust<Conjugate<F>> = any();
     keep((model.observe(any::<R>()), model.ln_predictive(any::<R>()), model.predictive()));
-    keep((model.posterior(), model.map(), model.forecaster(), model.adopt(any::<&Model<F>>())));
+    keep((model.posterior(), model.map(), model.forecaster()));
 }
 
 fn joint<T: Real, const D: usize>(posterior: &impl Joint<T, D>) {
