@@ -9,8 +9,32 @@ use serde::{Deserialize, Serialize};
 const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 1 - 6;
 
 /// The counts of some values that are zero or more, by bin.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Histogram(BTreeMap<u32, u64>);
+/// A snapshot's notes hold only the bins that are in use.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "BTreeMap<u32, u64>", into = "BTreeMap<u32, u64>")]
+pub(super) struct Histogram(Vec<u64>);
+
+impl Default for Histogram {
+    fn default() -> Self {
+        Self(vec![0; 1 << (63 - DROPPED_BITS)])
+    }
+}
+
+impl From<BTreeMap<u32, u64>> for Histogram {
+    fn from(bins: BTreeMap<u32, u64>) -> Self {
+        let mut histogram = Self::default();
+        for (bin, count) in bins {
+            histogram.count(bin, count);
+        }
+        histogram
+    }
+}
+
+impl From<Histogram> for BTreeMap<u32, u64> {
+    fn from(histogram: Histogram) -> Self {
+        histogram.in_use().collect()
+    }
+}
 
 impl Histogram {
     #[inline]
@@ -19,17 +43,22 @@ impl Histogram {
     }
 
     pub(super) fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(&bin, &count)| self.count(bin, count));
+        other.in_use().for_each(|(bin, count)| self.count(bin, count));
     }
 
     #[inline]
     fn count(&mut self, bin: u32, more: u64) {
-        let count = self.0.entry(bin).or_default();
-        *count = count.saturating_add(more);
+        if let Some(count) = self.0.get_mut(bin as usize) {
+            *count = count.saturating_add(more);
+        }
+    }
+
+    fn in_use(&self) -> impl Iterator<Item = (u32, u64)> {
+        (0..).zip(self.0.iter().copied()).filter(|&(_, count)| count > 0)
     }
 
     pub(super) fn median(&self) -> Option<f64> {
-        let total: f64 = self.0.values().map(|&count| count as f64).sum();
+        let total: f64 = self.in_use().map(|(_, count)| count as f64).sum();
         let lower_middle = ((total - 1.0) / 2.0).floor();
         Some(f64::midpoint(self.at_rank(lower_middle)?, self.at_rank((total / 2.0).floor())?))
     }
@@ -37,7 +66,7 @@ impl Histogram {
     /// The value with `rank` others below it, if those in each bin were evenly spread.
     fn at_rank(&self, mut rank: f64) -> Option<f64> {
         let edge = |bin: u64| f64::from_bits(bin << DROPPED_BITS);
-        for (bin, count) in self.0.iter().map(|(&bin, &count)| (u64::from(bin), count as f64)) {
+        for (bin, count) in self.in_use().map(|(bin, count)| (u64::from(bin), count as f64)) {
             if rank < count {
                 let width = if bin == 0 { 0.0 } else { edge(bin + 1) - edge(bin) };
                 return Some(edge(bin) + width * (rank + 0.5) / count);

@@ -6,15 +6,16 @@
 mod autocorrelation;
 mod median;
 mod missing_codes;
+mod percentiles;
 mod verdict;
 
 use microbayes_diagnostics::Calibration;
-use microbayes_math::special::student_cdf;
 use serde::{Deserialize, Serialize};
 
 pub use self::autocorrelation::Autocorrelation;
 use self::median::Histogram;
 pub(crate) use self::missing_codes::MissingCodes;
+use self::percentiles::percentile;
 pub use self::verdict::{ErrorBars, OneStep};
 use crate::learner::Law;
 use crate::{Innovation, Step};
@@ -101,7 +102,7 @@ impl Record {
         }
         let counted = match innovation.law {
             Law::Student { dof } => {
-                self.calibration.observe(student_cdf(error / innovation.scale, dof))
+                self.calibration.observe(percentile(error / innovation.scale, dof))
             }
             Law::Evaluated { below, at_most, .. } => {
                 self.calibration.observe_discrete(below, at_most)
