@@ -119,7 +119,7 @@ fn glitches_are_refused_and_their_lines_named() {
     {
         let mut rows = sweep(2000);
         rows[glitches.clone()].iter_mut().for_each(|row| row[column] = value);
-        let (desk, lines) = (Desk::with(&rows), Vec::from_iter(glitches.map(|row| row + 2)));
+        let (desk, lines) = (Desk::with(&rows), glitches.map(|row| row + 2).collect::<Vec<_>>());
         for flags in ["", "--gate 5", "--precision f32"] {
             let report = desk.json(&format!("{FIT} {flags}"));
             assert_sweep(&report);
@@ -151,7 +151,9 @@ fn a_glitch_does_not_move_a_level_even_in_a_short_log() {
 fn a_glitch_in_a_weak_feature_does_not_pin_its_coefficient() {
     let mut rows = sweep(5000);
     rows[1001..].iter_mut().for_each(|row| row[1] = 25.0 + 33.0 * (row[1] - 25.0));
-    rows.iter_mut().for_each(|row| row[2] += 0.05 * (row[1] - 25.0));
+    for row in &mut rows {
+        row[2] += 0.05 * (row[1] - 25.0);
+    }
     rows[1000][1] = 65_535.0;
     assert_near(
         &Desk::with(&rows).json(&format!("{FIT},b --gate 5"))["coefficients"][2],
@@ -212,7 +214,7 @@ fn a_valid_range_refuses_what_no_gate_could_and_is_kept_on_resuming() {
     assert_sweep(&whole);
     assert_eq!(
         (&whole["refused"], &whole["refused_lines"]),
-        (&json!(400), &Value::from_iter(302..402))
+        (&json!(400), &(302..402).collect::<Value>())
     );
     desk.json("regress first.csv --y y --x a --valid y=..84 --save unit.snap");
     assert_eq!(desk.json("regress second.csv --resume unit.snap"), whole);

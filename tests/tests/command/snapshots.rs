@@ -131,7 +131,9 @@ fn firmware_in_either_form_restores_what_the_command_saves() {
     let mut device =
         RobustRegression::<f64, 3>::new(Regression::new(Prior::flat(Noise::Unknown)).unwrap());
     let mut teach = |rows: &[[f64; 3]]| {
-        rows.iter().for_each(|&[a, b, y]| _ = device.observe(&[1.0, a, b], y));
+        for &[a, b, y] in rows {
+            _ = device.observe(&[1.0, a, b], y);
+        }
         device
     };
     desk.write("flash.bin", saved(&teach(&rows[..250])));
