@@ -1111,6 +1111,116 @@ typedef struct {
   uint64_t opaque[MBAYES_SUMMARY8_WORDS];
 } mbayes_summary8;
 
+// Exact sums for 1 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS1_I16_WORDS];
+} mbayes_sums1_i16;
+
+// A mean and its standard deviation, in fixed point.
+typedef struct {
+  // The mean.
+  int64_t mean;
+  // The standard deviation.
+  int64_t sd;
+} mbayes_fixed_estimate;
+
+// Exact sums for 2 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS2_I16_WORDS];
+} mbayes_sums2_i16;
+
+// Exact sums for 3 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS3_I16_WORDS];
+} mbayes_sums3_i16;
+
+// Exact sums for 4 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS4_I16_WORDS];
+} mbayes_sums4_i16;
+
+// Exact sums for 5 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS5_I16_WORDS];
+} mbayes_sums5_i16;
+
+// Exact sums for 6 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS6_I16_WORDS];
+} mbayes_sums6_i16;
+
+// Exact sums for 7 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS7_I16_WORDS];
+} mbayes_sums7_i16;
+
+// Exact sums for 8 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS8_I16_WORDS];
+} mbayes_sums8_i16;
+
+// Exact sums for 1 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS1_I32_WORDS];
+} mbayes_sums1_i32;
+
+// Exact sums for 2 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS2_I32_WORDS];
+} mbayes_sums2_i32;
+
+// Exact sums for 3 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS3_I32_WORDS];
+} mbayes_sums3_i32;
+
+// Exact sums for 4 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS4_I32_WORDS];
+} mbayes_sums4_i32;
+
+// Exact sums for 1 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS1_F32_WORDS];
+} mbayes_sums1_f32;
+
+// Exact sums for 2 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS2_F32_WORDS];
+} mbayes_sums2_f32;
+
+// Exact sums for 3 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS3_F32_WORDS];
+} mbayes_sums3_f32;
+
+// Exact sums for 4 coefficients: an offset, and each feature's gain.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_SUMS4_F32_WORDS];
+} mbayes_sums4_f32;
+
+// Counts the events in equal spells of time, or the faults among trials, in integers.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_COUNTER_WORDS];
+} mbayes_counter;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -4908,6 +5018,663 @@ mbayes_status mbayes_summary8_load(mbayes_summary8 *model, size_t sizeof_model, 
 
 // A status in words. The text is static, and never null.
 const char *mbayes_status_text(int32_t status);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums1_i16_observe(mbayes_sums1_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums1_i16_solve(const mbayes_sums1_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums1_i16_sd(const mbayes_sums1_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums1_i16_noise_sd(const mbayes_sums1_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums1_i16_predictive(const mbayes_sums1_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums1_i16_drain(mbayes_sums1_i16 *model, mbayes_regression1 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums1_i16_merge(mbayes_sums1_i16 *model, const mbayes_sums1_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums1_i16_count(const mbayes_sums1_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums1_i16_reset(mbayes_sums1_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums1_i16_save(const mbayes_sums1_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums1_i16_restore(mbayes_sums1_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums1_i16_load(mbayes_sums1_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums1_i16_init(mbayes_sums1_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums2_i16_observe(mbayes_sums2_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums2_i16_solve(const mbayes_sums2_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums2_i16_sd(const mbayes_sums2_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums2_i16_noise_sd(const mbayes_sums2_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums2_i16_predictive(const mbayes_sums2_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums2_i16_drain(mbayes_sums2_i16 *model, mbayes_regression2 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums2_i16_merge(mbayes_sums2_i16 *model, const mbayes_sums2_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums2_i16_count(const mbayes_sums2_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums2_i16_reset(mbayes_sums2_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums2_i16_save(const mbayes_sums2_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums2_i16_restore(mbayes_sums2_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums2_i16_load(mbayes_sums2_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums2_i16_init(mbayes_sums2_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums3_i16_observe(mbayes_sums3_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums3_i16_solve(const mbayes_sums3_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums3_i16_sd(const mbayes_sums3_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums3_i16_noise_sd(const mbayes_sums3_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums3_i16_predictive(const mbayes_sums3_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums3_i16_drain(mbayes_sums3_i16 *model, mbayes_regression3 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums3_i16_merge(mbayes_sums3_i16 *model, const mbayes_sums3_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums3_i16_count(const mbayes_sums3_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums3_i16_reset(mbayes_sums3_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums3_i16_save(const mbayes_sums3_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums3_i16_restore(mbayes_sums3_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums3_i16_load(mbayes_sums3_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums3_i16_init(mbayes_sums3_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums4_i16_observe(mbayes_sums4_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums4_i16_solve(const mbayes_sums4_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums4_i16_sd(const mbayes_sums4_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums4_i16_noise_sd(const mbayes_sums4_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums4_i16_predictive(const mbayes_sums4_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums4_i16_drain(mbayes_sums4_i16 *model, mbayes_regression4 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums4_i16_merge(mbayes_sums4_i16 *model, const mbayes_sums4_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums4_i16_count(const mbayes_sums4_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums4_i16_reset(mbayes_sums4_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums4_i16_save(const mbayes_sums4_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums4_i16_restore(mbayes_sums4_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums4_i16_load(mbayes_sums4_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums4_i16_init(mbayes_sums4_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums5_i16_observe(mbayes_sums5_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums5_i16_solve(const mbayes_sums5_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums5_i16_sd(const mbayes_sums5_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums5_i16_noise_sd(const mbayes_sums5_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums5_i16_predictive(const mbayes_sums5_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums5_i16_drain(mbayes_sums5_i16 *model, mbayes_regression5 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums5_i16_merge(mbayes_sums5_i16 *model, const mbayes_sums5_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums5_i16_count(const mbayes_sums5_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums5_i16_reset(mbayes_sums5_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums5_i16_save(const mbayes_sums5_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums5_i16_restore(mbayes_sums5_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums5_i16_load(mbayes_sums5_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums5_i16_init(mbayes_sums5_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums6_i16_observe(mbayes_sums6_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums6_i16_solve(const mbayes_sums6_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums6_i16_sd(const mbayes_sums6_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums6_i16_noise_sd(const mbayes_sums6_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums6_i16_predictive(const mbayes_sums6_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums6_i16_drain(mbayes_sums6_i16 *model, mbayes_regression6 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums6_i16_merge(mbayes_sums6_i16 *model, const mbayes_sums6_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums6_i16_count(const mbayes_sums6_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums6_i16_reset(mbayes_sums6_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums6_i16_save(const mbayes_sums6_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums6_i16_restore(mbayes_sums6_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums6_i16_load(mbayes_sums6_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums6_i16_init(mbayes_sums6_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums7_i16_observe(mbayes_sums7_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums7_i16_solve(const mbayes_sums7_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums7_i16_sd(const mbayes_sums7_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums7_i16_noise_sd(const mbayes_sums7_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums7_i16_predictive(const mbayes_sums7_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums7_i16_drain(mbayes_sums7_i16 *model, mbayes_regression7 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums7_i16_merge(mbayes_sums7_i16 *model, const mbayes_sums7_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums7_i16_count(const mbayes_sums7_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums7_i16_reset(mbayes_sums7_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums7_i16_save(const mbayes_sums7_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums7_i16_restore(mbayes_sums7_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums7_i16_load(mbayes_sums7_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums7_i16_init(mbayes_sums7_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums8_i16_observe(mbayes_sums8_i16 *model, const int16_t *features, size_t length, int16_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums8_i16_solve(const mbayes_sums8_i16 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums8_i16_sd(const mbayes_sums8_i16 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums8_i16_noise_sd(const mbayes_sums8_i16 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums8_i16_predictive(const mbayes_sums8_i16 *model, const int16_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums8_i16_drain(mbayes_sums8_i16 *model, mbayes_regression8 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums8_i16_merge(mbayes_sums8_i16 *model, const mbayes_sums8_i16 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums8_i16_count(const mbayes_sums8_i16 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums8_i16_reset(mbayes_sums8_i16 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums8_i16_save(const mbayes_sums8_i16 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums8_i16_restore(mbayes_sums8_i16 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums8_i16_load(mbayes_sums8_i16 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums8_i16_init(mbayes_sums8_i16 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums1_i32_observe(mbayes_sums1_i32 *model, const int32_t *features, size_t length, int32_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums1_i32_solve(const mbayes_sums1_i32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums1_i32_sd(const mbayes_sums1_i32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums1_i32_noise_sd(const mbayes_sums1_i32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums1_i32_predictive(const mbayes_sums1_i32 *model, const int32_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums1_i32_drain(mbayes_sums1_i32 *model, mbayes_regression1 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums1_i32_merge(mbayes_sums1_i32 *model, const mbayes_sums1_i32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums1_i32_count(const mbayes_sums1_i32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums1_i32_reset(mbayes_sums1_i32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums1_i32_save(const mbayes_sums1_i32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums1_i32_restore(mbayes_sums1_i32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums1_i32_load(mbayes_sums1_i32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums1_i32_init(mbayes_sums1_i32 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums2_i32_observe(mbayes_sums2_i32 *model, const int32_t *features, size_t length, int32_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums2_i32_solve(const mbayes_sums2_i32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums2_i32_sd(const mbayes_sums2_i32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums2_i32_noise_sd(const mbayes_sums2_i32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums2_i32_predictive(const mbayes_sums2_i32 *model, const int32_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums2_i32_drain(mbayes_sums2_i32 *model, mbayes_regression2 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums2_i32_merge(mbayes_sums2_i32 *model, const mbayes_sums2_i32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums2_i32_count(const mbayes_sums2_i32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums2_i32_reset(mbayes_sums2_i32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums2_i32_save(const mbayes_sums2_i32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums2_i32_restore(mbayes_sums2_i32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums2_i32_load(mbayes_sums2_i32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums2_i32_init(mbayes_sums2_i32 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums3_i32_observe(mbayes_sums3_i32 *model, const int32_t *features, size_t length, int32_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums3_i32_solve(const mbayes_sums3_i32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums3_i32_sd(const mbayes_sums3_i32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums3_i32_noise_sd(const mbayes_sums3_i32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums3_i32_predictive(const mbayes_sums3_i32 *model, const int32_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums3_i32_drain(mbayes_sums3_i32 *model, mbayes_regression3 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums3_i32_merge(mbayes_sums3_i32 *model, const mbayes_sums3_i32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums3_i32_count(const mbayes_sums3_i32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums3_i32_reset(mbayes_sums3_i32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums3_i32_save(const mbayes_sums3_i32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums3_i32_restore(mbayes_sums3_i32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums3_i32_load(mbayes_sums3_i32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums3_i32_init(mbayes_sums3_i32 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums4_i32_observe(mbayes_sums4_i32 *model, const int32_t *features, size_t length, int32_t reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums4_i32_solve(const mbayes_sums4_i32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums4_i32_sd(const mbayes_sums4_i32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums4_i32_noise_sd(const mbayes_sums4_i32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums4_i32_predictive(const mbayes_sums4_i32 *model, const int32_t *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums4_i32_drain(mbayes_sums4_i32 *model, mbayes_regression4 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums4_i32_merge(mbayes_sums4_i32 *model, const mbayes_sums4_i32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums4_i32_count(const mbayes_sums4_i32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums4_i32_reset(mbayes_sums4_i32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums4_i32_save(const mbayes_sums4_i32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums4_i32_restore(mbayes_sums4_i32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums4_i32_load(mbayes_sums4_i32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings.
+mbayes_status mbayes_sums4_i32_init(mbayes_sums4_i32 *model, size_t sizeof_model);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums1_f32_observe(mbayes_sums1_f32 *model, const float *features, size_t length, float reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums1_f32_solve(const mbayes_sums1_f32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums1_f32_sd(const mbayes_sums1_f32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums1_f32_noise_sd(const mbayes_sums1_f32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums1_f32_predictive(const mbayes_sums1_f32 *model, const float *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums1_f32_drain(mbayes_sums1_f32 *model, mbayes_regression1 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums1_f32_merge(mbayes_sums1_f32 *model, const mbayes_sums1_f32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums1_f32_count(const mbayes_sums1_f32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums1_f32_reset(mbayes_sums1_f32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums1_f32_save(const mbayes_sums1_f32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums1_f32_restore(mbayes_sums1_f32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums1_f32_load(mbayes_sums1_f32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings. The steps are each feature's and last the reading's: powers of two.
+mbayes_status mbayes_sums1_f32_init(mbayes_sums1_f32 *model, size_t sizeof_model, const float *steps, size_t length);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums2_f32_observe(mbayes_sums2_f32 *model, const float *features, size_t length, float reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums2_f32_solve(const mbayes_sums2_f32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums2_f32_sd(const mbayes_sums2_f32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums2_f32_noise_sd(const mbayes_sums2_f32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums2_f32_predictive(const mbayes_sums2_f32 *model, const float *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums2_f32_drain(mbayes_sums2_f32 *model, mbayes_regression2 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums2_f32_merge(mbayes_sums2_f32 *model, const mbayes_sums2_f32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums2_f32_count(const mbayes_sums2_f32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums2_f32_reset(mbayes_sums2_f32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums2_f32_save(const mbayes_sums2_f32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums2_f32_restore(mbayes_sums2_f32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums2_f32_load(mbayes_sums2_f32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings. The steps are each feature's and last the reading's: powers of two.
+mbayes_status mbayes_sums2_f32_init(mbayes_sums2_f32 *model, size_t sizeof_model, const float *steps, size_t length);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums3_f32_observe(mbayes_sums3_f32 *model, const float *features, size_t length, float reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums3_f32_solve(const mbayes_sums3_f32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums3_f32_sd(const mbayes_sums3_f32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums3_f32_noise_sd(const mbayes_sums3_f32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums3_f32_predictive(const mbayes_sums3_f32 *model, const float *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums3_f32_drain(mbayes_sums3_f32 *model, mbayes_regression3 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums3_f32_merge(mbayes_sums3_f32 *model, const mbayes_sums3_f32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums3_f32_count(const mbayes_sums3_f32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums3_f32_reset(mbayes_sums3_f32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums3_f32_save(const mbayes_sums3_f32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums3_f32_restore(mbayes_sums3_f32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums3_f32_load(mbayes_sums3_f32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings. The steps are each feature's and last the reading's: powers of two.
+mbayes_status mbayes_sums3_f32_init(mbayes_sums3_f32 *model, size_t sizeof_model, const float *steps, size_t length);
+
+// Adds one reading. There is one feature less than there are coefficients.
+mbayes_status mbayes_sums4_f32_observe(mbayes_sums4_f32 *model, const float *features, size_t length, float reading);
+
+// Solves for the offset and the gains, and gives each times 2^`fraction_bits`.
+mbayes_status mbayes_sums4_f32_solve(const mbayes_sums4_f32 *model, uint8_t fraction_bits, int64_t *coefficients, size_t length);
+
+// Solves for the coefficients' standard deviations, in the same fixed point.
+mbayes_status mbayes_sums4_f32_sd(const mbayes_sums4_f32 *model, uint8_t fraction_bits, int64_t *sd, size_t length);
+
+// Solves for the noise's standard deviation, in the same fixed point.
+mbayes_status mbayes_sums4_f32_noise_sd(const mbayes_sums4_f32 *model, uint8_t fraction_bits, int64_t *sd);
+
+// Solves for what is expected of the next reading at these features.
+mbayes_status mbayes_sums4_f32_predictive(const mbayes_sums4_f32 *model, const float *features, size_t length, uint8_t fraction_bits, mbayes_fixed_estimate *predictive);
+
+// Moves all the readings into a regression whose first feature is the constant 1.
+mbayes_status mbayes_sums4_f32_drain(mbayes_sums4_f32 *model, mbayes_regression4 *regression);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_sums4_f32_merge(mbayes_sums4_f32 *model, const mbayes_sums4_f32 *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_sums4_f32_count(const mbayes_sums4_f32 *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_sums4_f32_reset(mbayes_sums4_f32 *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_sums4_f32_save(const mbayes_sums4_f32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_sums4_f32_restore(mbayes_sums4_f32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_sums4_f32_load(mbayes_sums4_f32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts with no readings. The steps are each feature's and last the reading's: powers of two.
+mbayes_status mbayes_sums4_f32_init(mbayes_sums4_f32 *model, size_t sizeof_model, const float *steps, size_t length);
+
+// Adds one reading: the events in one spell, or 1 for a fault and 0 for none.
+mbayes_status mbayes_counter_observe(mbayes_counter *model, uint32_t events);
+
+// The events a reading, as a Poisson rate, times 2^`fraction_bits`.
+mbayes_status mbayes_counter_solve(const mbayes_counter *model, uint8_t fraction_bits, mbayes_fixed_estimate *rate);
+
+// Moves all the readings into a Poisson model, as one reading.
+mbayes_status mbayes_counter_drain_events(mbayes_counter *model, mbayes_poisson *poisson);
+
+// Moves all the readings into a Bernoulli model, as one reading.
+mbayes_status mbayes_counter_drain_trials(mbayes_counter *model, mbayes_bernoulli *bernoulli);
+
+// Starts with no readings.
+mbayes_status mbayes_counter_init(mbayes_counter *model, size_t sizeof_model);
+
+// Learns all that another model with the same prior has learned.
+mbayes_status mbayes_counter_merge(mbayes_counter *model, const mbayes_counter *other);
+
+// How many readings were accepted.
+mbayes_status mbayes_counter_count(const mbayes_counter *model, uint64_t *count);
+
+// Goes back to the prior.
+mbayes_status mbayes_counter_reset(mbayes_counter *model);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_counter_save(const mbayes_counter *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_counter_restore(mbayes_counter *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_counter_load(mbayes_counter *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
 
 #ifdef __cplusplus
 }  // extern "C"

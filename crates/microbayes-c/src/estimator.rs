@@ -55,7 +55,16 @@ macro_rules! learner {
             fn [<$name _forget>](model: *mut $name, steps: u32) {
                 Ok($name::get_mut(model)?.forget(steps)?)
             }
+        }}
 
+        merging!($name);
+    };
+}
+
+/// What every estimator that merges has.
+macro_rules! merging {
+    ($name:ident) => {
+        pastey::paste! { export! {
             /// Learns all that another model with the same prior has learned.
             fn [<$name _merge>](model: *mut $name, other: *const $name) {
                 let theirs = $name::get(other)?;

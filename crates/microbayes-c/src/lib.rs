@@ -26,6 +26,7 @@ mod mixture;
 mod regression;
 mod sampler;
 mod status;
+mod sums;
 
 use status::mbayes_status;
 

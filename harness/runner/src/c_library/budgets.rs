@@ -13,6 +13,9 @@ use crate::{Board, Sources, costs, root};
 /// What one 4-feature regression adds to a program on the Cortex-M4F, and 5% more.
 const MOST_FLASH: u64 = 11_150;
 
+/// What two coefficients by integer sums may add, with a solve, sds, save and restore.
+const MOST_FLASH_OF_SUMS: u64 = 12 * 1024;
+
 pub(super) fn hold_flash(board: Board, programs: &Programs) -> Result<()> {
     let flash = |program| {
         let bytes = fs::read(programs.path(program))?;
@@ -23,6 +26,9 @@ pub(super) fn hold_flash(board: Board, programs: &Programs) -> Result<()> {
     let growth = flash("with_regression")? - flash("without_regression")?;
     eprintln!("{board}: a 4-feature regression adds {growth} bytes of flash");
     ensure!(board != Board::CORTEX_M4F || growth <= MOST_FLASH, "that is over {MOST_FLASH}");
+    let growth = flash("with_sums")? - flash("without_regression")?;
+    eprintln!("{board}: integer sums add {growth} bytes of flash");
+    ensure!(growth <= MOST_FLASH_OF_SUMS, "that is over {MOST_FLASH_OF_SUMS}");
     Ok(())
 }
 

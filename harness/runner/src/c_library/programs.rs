@@ -29,9 +29,9 @@ impl Platform {
     ];
 
     /// The programs that check themselves.
-    pub(super) fn tests(self) -> [&'static str; 3] {
+    pub(super) fn tests(self) -> [&'static str; 4] {
         let own = if matches!(self, Self::Host) { "cplusplus" } else { "float_modes" };
-        ["answers", "refusals", own]
+        ["answers", "refusals", "sums", own]
     }
 }
 
