@@ -1,6 +1,7 @@
 //! The chosen cells of a row, as numbers, times and labels.
 
 use crate::columns::Kind;
+use crate::labelled::fields;
 use crate::labels::{Labels, parse_flag};
 use crate::number::{could_group_thousands, is_missing_word, split_unit};
 use crate::time::{Clock, Moment};
@@ -144,13 +145,24 @@ pub(crate) const MISSING: &str = ". If it stands for a missing value, name it wi
 fn why_not_a_number(cell: &[u8], unit: Option<&str>) -> String {
     let is_in = |set: &[u8]| cell.iter().all(|byte| byte.is_ascii_digit() || set.contains(byte));
     let marks = cell.iter().filter(|byte| b"/-:".contains(byte)).count();
+    let has_year =
+        cell.contains(&b' ') && cell.windows(4).any(|it| it.iter().all(u8::is_ascii_digit));
     if parse_number(cell).is_some() {
         format!("is not finite{MISSING}")
     } else if let Some(unit) = unit.filter(|_| split_unit(cell).is_some()) {
         format!("is not in {unit}, as its column is. Save the column in one unit")
     } else if cell.len() > 4 && is_in(b"+-.,' \xc2\xa0") && !cell[1..].contains(&b'-') {
         "is not a number. Save the log without marks between thousands".to_owned()
-    } else if cell.iter().any(u8::is_ascii_digit) && (marks > 1 || (marks == 1 && is_in(b":."))) {
+    } else if let Some(field) =
+        fields(cell).iter().find(|it| marks < 2 && parse_number(it.value.as_bytes()).is_some())
+    {
+        format!(
+            "is not a number, but a field. Choose it by its name, {}",
+            excerpt(field.label.as_bytes())
+        )
+    } else if cell.iter().any(u8::is_ascii_digit)
+        && (has_year || marks > 1 || (marks == 1 && is_in(b":.")))
+    {
         "is not a number, nor a time in a known form. If its column holds times, describe them, as \
          in --time-format '%d/%m/%y %H:%M'"
             .to_owned()
@@ -167,7 +179,8 @@ pub(crate) fn check_decimal_mark(cell: &[u8], layout: &mut Layout) -> Result<(),
         Some(usual) => {
             return Err(format!(
                 "has a {}, but the log's decimal mark is a {}. Save the log with one decimal mark \
-                 and no marks between thousands, or give --decimal {0}",
+                 and no marks between thousands. If every chosen column has a decimal {0}, give \
+                 --decimal {0}",
                 mark.name(),
                 usual.name()
             ));

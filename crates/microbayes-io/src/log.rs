@@ -203,7 +203,7 @@ impl Log {
             Entry::EmptyRow => return Ok(Content::NoData),
             Entry::Ambiguous(place) => {
                 let cause = "the line has two fields of this name. Give the words before it too, \
-                             or put each reading on a line of its own";
+                             or put each reading on a line of its own, as JSON Lines does";
                 return Ok(Content::Broken(self.error_at(line, place as usize, cause).into()));
             }
             Entry::Row => {}

@@ -92,6 +92,10 @@ impl Records {
         if !self.labels.is_empty() {
             return Ok(Some(self.pick_fields()));
         }
+        // Between spaces the stamp is two columns of its own, which can be chosen.
+        if self.separator != Separator::Space && has_monitor_stamp(&self.raw_line) {
+            self.raw_line.drain(..MONITOR_STAMP.len());
+        }
         self.text.clear();
         if let Some(comment) = comment_text(&self.raw_line) {
             if append_unpadded(comment, self.separator, false, &mut self.text) {
@@ -210,6 +214,18 @@ impl Records {
         let ends = &mut self.bounds[1..];
         (_, _, _, self.count) = self.splitter.read_record(&self.text, &mut self.bytes, ends);
     }
+}
+
+/// What Arduino's serial monitor puts before each line, with a 0 for any digit.
+const MONITOR_STAMP: &[u8; 16] = b"00:00:00.000 -> ";
+
+#[inline]
+fn has_monitor_stamp(line: &[u8]) -> bool {
+    let shape = |byte: u8| if byte.is_ascii_digit() { b'0' } else { byte };
+    // The arrow is looked for first, since few lines have one there.
+    line.len() > MONITOR_STAMP.len()
+        && line[14] == b'>'
+        && line.first_chunk().is_some_and(|start: &[u8; 16]| start.map(shape) == *MONITOR_STAMP)
 }
 
 /// What follows the marker, if `line` is a comment.

@@ -81,7 +81,7 @@ pub(crate) struct Clock {
 impl Clock {
     fn new(formats: impl Iterator<Item = String>) -> Self {
         let compile = |text: String| {
-            let items = StrftimeItems::new(&text).parse_to_owned().ok()?;
+            let items = StrftimeItems::new(&text.replace(',', ".")).parse_to_owned().ok()?;
             Some((text, items))
         };
         Self { formats: formats.filter_map(compile).collect(), latest: None, days: 0 }
@@ -129,6 +129,8 @@ impl Clock {
     }
 
     fn moment(&mut self, text: &str) -> Option<Moment> {
+        // Seconds may have a decimal comma. The formats' own commas are points too.
+        let text = &text.replace(',', ".");
         let (place, moment) = self.formats.iter().enumerate().find_map(|(place, format)| {
             Some((place, Moment::parse(text, &format.1, format.0.ends_with("UTC"))?))
         })?;

@@ -278,6 +278,8 @@ impl Finder<'_> {
             let names = &row.cells[..row.cells.len().min(sample.filled)];
             (fits(row) || (!row.is_comment && self.has_spare_names(row)))
                 && !names.iter().any(|cell| is_number(cell))
+                // A serial monitor's arrow is no name.
+                && row.cell(1) != "->"
         };
         let is_over_units = |index: usize| {
             let (row, units) = (&rows[index], &rows[index + 1]);
@@ -308,12 +310,18 @@ impl Finder<'_> {
         let is_value = |cell: &String| {
             cell.starts_with(|c: char| c.is_ascii_digit()) && !looks_like_unit(cell)
         };
+        let lacks_time = row.cell(0).is_empty()
+            && self
+                .sample
+                .rows
+                .last()
+                .is_some_and(|last| last.cell(0).starts_with(|c: char| c.is_ascii_digit()));
         let is_alone = self.sample.numeric.len() == 1;
         let mut under_numbers = self.sample.numeric.iter().map(|&column| row.cell(column));
         !row.is_comment
             && !self.sample.numeric.is_empty()
             // One word in the only column of numbers is a broken cell, unless the others differ too.
-            && (!is_alone || (self.sample.numeric != [0] && self.sample.is_setting(row)))
+            && (!is_alone || (self.sample.numeric != [0] && (self.sample.is_setting(row) || lacks_time)))
             && !self.sample.has_number(row)
             && !self.sample.is_clean(row, &self.options.missing)
             && !row.cells.iter().take(self.sample.filled).any(is_value)

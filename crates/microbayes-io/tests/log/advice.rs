@@ -48,10 +48,13 @@ fn no_flag_is_advised_that_would_leave_no_rows_or_the_wrong_ones() {
         ("a,b,c\n1,2,\"\n3,4,x\n5,6,\"\n7,8,x\n", "a", "takes in the rows up to line 4"),
         ("a,b,c\n1,2,\"\n3,4,\"\n7,8,x\n", "a", "takes in the rows up to line 3"),
         ("t (us), gyro x (dps)\n1, 2\n3, 4\n", "gyro", "The columns are 1 \"t (us)\", 2"),
+        ("v=1\nv=2\n", "1", "Choose it by its name, \"v\""),
         ("a (V),a (mV)\n1,2\n", "a", "choose one by its number"),
         ("PK\x03\x04\x14\0", "a", "a workbook (xlsx, ods) or a zip archive, and not text. Save"),
     ] {
-        for skip_broken in [false, true].into_iter().take(if column == "b" { 1 } else { 2 }) {
+        for skip_broken in
+            [false, true].into_iter().take(if ["b", "1"].contains(&column) { 1 } else { 2 })
+        {
             let options = Options { skip_broken, ..Options::default() };
             let error = read_with(text, &[column], &options).unwrap_err().cause;
             assert!(error.contains(cause) && !error.contains("--"), "{error}");

@@ -38,6 +38,7 @@ fn an_instrument_s_table_gives_the_clean_rows_by_name_and_by_number() {
             "\"2026-03-04 00:00:00\",RAW,TEMP",
         ),
         ("Rate,100,100\nGain,2,4\nt,raw,temp\n", "0.5,RAW,TEMP"),
+        ("12:00:00.000 -> t,raw,temp\n", "12:00:01.345 -> 7,RAW,TEMP"),
         ("t,raw,temp\n", "0.5,HEX,TEMP°C"),
         ("t, raw, temp\n", "5ms, RAW mV, TEMP m/s2"),
         ("t (us), raw [counts], Temp (deg C)\n", "100, RAW, TEMP"),
@@ -45,6 +46,8 @@ fn an_instrument_s_table_gives_the_clean_rows_by_name_and_by_number() {
         check(log(head, line), ["raw", "temp"]);
         check(log(head, line), ["2", "3"]);
     }
+    check(log("", "12:00:01.345 -> RAW,TEMP"), ["1", "2"]);
+    assert_eq!(read("time,v\n,mV\n10:00:00,1\n10:00:01,2\n", &["v"]).unwrap().rows, [[1.0], [2.0]]);
     let headless = check(log("Rate,100,100\nGain,2,4\n", "0.5,RAW,TEMP"), ["2", "3"]);
     assert!(headless.notes.contains("line 2 is taken for a setting"), "{}", headless.notes);
     assert!(check(log("", "RAW,TEMPC"), ["1", "2"]).notes.contains("column 2 is in C"));
