@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, anyhow};
 use clap::Parser;
-use microbayes_cli::Streaming;
+use microbayes_cli::Replayed;
 use microbayes_cli::output::Show;
 use microbayes_host::Report;
 use runner::Board;
@@ -21,7 +21,7 @@ struct Flags {
     #[arg(long = "command", id = "name", global = true, default_value = "regress")]
     _name: String,
     #[command(subcommand)]
-    command: Streaming,
+    command: Replayed,
 }
 
 /// What the command found, and how the board compares.
@@ -54,7 +54,7 @@ pub(crate) fn run(words: Vec<OsString>) -> Result<()> {
     });
     let first = ["replay".into(), name.unwrap_or_else(|| "regress".into())];
     let Flags { board, command, .. } = Flags::parse_from(first.into_iter().chain(words));
-    let ((report, format), replay) = runner::replay::run(board, |board| command.run(Some(board)))?;
+    let ((report, format), replay) = runner::replay::run(board, |board| command.run(board))?;
     let outcome = Outcome { report, replay };
     format.print(&outcome)?;
     outcome.replay.failure.map_or(Ok(()), |failure| Err(anyhow!(failure)))

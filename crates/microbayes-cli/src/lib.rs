@@ -95,6 +95,28 @@ impl Streaming {
     }
 }
 
+/// The commands whose estimator a board can run beside the host.
+#[derive(clap::Subcommand)]
+#[allow(missing_docs, private_interfaces, clippy::large_enum_variant, reason = "as `Streaming`")]
+pub enum Replayed {
+    #[command(flatten)]
+    Streaming(Streaming),
+    Mixture(mixture::Args),
+}
+
+impl Replayed {
+    /// As [`Streaming::run`].
+    ///
+    /// # Errors
+    /// As that.
+    pub fn run(&self, board: &mut dyn Observer) -> Result<(Report, Format)> {
+        match self {
+            Self::Streaming(command) => command.run(Some(board)),
+            Self::Mixture(args) => mixture::replay(args, board),
+        }
+    }
+}
+
 /// Runs the command on the process's arguments.
 pub fn main() -> ExitCode {
     match Cli::parse().command.run() {

@@ -51,7 +51,7 @@ pub fn open(file: &SnapshotFile) -> Result<Contents> {
         return Ok(Contents::Streaming(Box::new(fit)));
     }
     Ok(match model {
-        Model::MIXTURE => Contents::Mixture(Box::new(Mixture::open(file)?)),
+        Model::MIXTURE | Model::MARKOV_MIXTURE => Contents::Mixture(Box::new(Mixture::open(file)?)),
         Model::NOTES => bail!("{}: it holds only notes, and no estimator", file.name()),
         _ => {
             let outline = Outline { model: model.to_string(), precision: file.precision(), size };

@@ -2,7 +2,9 @@
 
 use microbayes_host::conjugate::Kind;
 use microbayes_host::input::{Array, Arrays};
-use microbayes_host::{Model, Options, Precision, Report, changepoint, conjugate, regression};
+use microbayes_host::{
+    Model, Options, Precision, Report, changepoint, conjugate, mixture, regression,
+};
 use runner::Board;
 use runner::replay::{self, Replay};
 
@@ -80,6 +82,18 @@ fn on_board_robust_models_and_a_detector_replay() {
     replayed(&of("label", Kind::Categorical), single.clone(), &input);
     let detector =
         changepoint::Options { segment: of("level", Kind::Normal), ..Default::default() };
-    let (report, _) = replayed(&detector, single, &input);
+    let (report, _) = replayed(&detector, single.clone(), &input);
     assert_eq!(report.description.changes.unwrap().changepoints, [150]);
+    replayed(&changepoint::Options { x: vec!["count".into()], ..detector }, single, &input);
+
+    let (columns, precision) = (vec!["level".into()], Precision::F32);
+    let markov = mixture::Options {
+        columns,
+        markov: true,
+        components: Some(2),
+        precision,
+        ..Default::default()
+    };
+    let search = mixture::fit(&markov, &input, &|_| (), &mut Vec::new()).unwrap();
+    replayed(&search.mixture, Options::default(), &input);
 }

@@ -80,3 +80,12 @@ fn nile() -> Vec<f64> {
     let text = microbayes_tests::reference_text("sensors/classic/nile.csv");
     text.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse().unwrap()).collect()
 }
+
+/// Noise of which each value keeps the share `memory` of the last.
+fn filtered(noise: &[f64], memory: f64) -> Vec<f64> {
+    let next = |last: &mut f64, noise: &f64| {
+        *last = memory * *last + noise;
+        Some(*last)
+    };
+    noise.iter().scan(0.0, next).collect()
+}

@@ -6,7 +6,7 @@ use microbayes::changepoint::{Change, Detector, Signal};
 use microbayes::prelude::*;
 use microbayes_tests::snapshot_suite::{self, saved};
 
-use crate::{assert_near, f1_score, nile, noisy, starts, tcpd, well_log};
+use crate::{assert_near, f1_score, filtered, nile, noisy, starts, tcpd, well_log};
 
 type Standard = Detector<Signal<f32>, 16>;
 type Seeded<'a> = &'a dyn Fn(u64) -> Vec<f64>;
@@ -18,14 +18,6 @@ fn changes(readings: &[f64]) -> Vec<Change<f32>> {
 
 fn found(readings: &[f64]) -> Vec<u64> {
     changes(readings).iter().map(|change| change.start).collect()
-}
-
-fn filtered(noise: &[f64], memory: f64) -> Vec<f64> {
-    let next = |last: &mut f64, noise: &f64| {
-        *last = memory * *last + noise;
-        Some(*last)
-    };
-    noise.iter().scan(0.0, next).collect()
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `microbayes mixture`.
 
+use microbayes::markov::{Filter, MixtureFilter};
 use microbayes::mixture::Mixture;
 use microbayes::snapshot::FromSnapshot;
 use microbayes_tests::assert_relative;
@@ -109,4 +110,56 @@ fn what_cannot_be_fitted_or_saved_is_refused_and_nothing_is_written() {
     refuses("--columns b,a --precision f32", "column \"a\" varies too little");
     refuses(&format!("--columns {}", ["b"; 33].join(",")), "at most 32 columns");
     refuses("--columns b --plot log.csv", "log.csv");
+}
+
+/// `a` is raised by 20 in every other run of 50 rows, and is missing in row 70.
+fn lasting_states() -> Desk {
+    let mut rows = plane(400);
+    rows.iter_mut().enumerate().for_each(|(row, cells)| cells[0] += (row / 50 % 2 * 20) as f64);
+    let desk = Desk::with(&rows);
+    desk.write(
+        "log.csv",
+        desk.read_text("log.csv").replacen(&format!("\n{},", rows[70][0]), "\n,", 1),
+    );
+    desk
+}
+
+#[test]
+fn a_markov_model_gives_each_row_a_state_and_counts_the_transitions() {
+    let desk = lasting_states();
+    let flags = "--columns a --markov --components 2 --states states.csv --plot plot.svg";
+    let fit = desk.json(&format!("mixture log.csv {flags} --save fit.snap"));
+    assert_eq!(fit["skipped"], 1);
+    // The missing row may hide two changes of state, at odds of 3e-4.
+    assert_relative(number(&fit["transitions"][0][1]), 4.0 / 200.0, 1e-3);
+    assert_relative(number(&fit["transitions"][1][0]), 3.0 / 199.0, 1e-3);
+    let states = desk.read_text("states.csv");
+    assert_eq!(states.lines().count(), 401);
+    for (row, line) in states.lines().skip(1).enumerate() {
+        assert!(line.starts_with(&format!("{row},{0},{0},", row / 50 % 2)), "{line}");
+    }
+    assert!(desk.read_text("plot.svg").contains("States over time"));
+    assert_eq!(desk.json("inspect fit.snap"), fit);
+    desk.refuses("mixture log.csv --columns a --states states.csv", "--markov");
+}
+
+#[test]
+fn firmware_loads_a_markov_model_whole_in_rust_and_in_two_parts_in_c() {
+    let desk = lasting_states();
+    desk.json(
+        "mixture log.csv --columns a --markov --components 2 --precision f32 --save fit.snap",
+    );
+    let mut whole =
+        MixtureFilter::<f32, Mixture<f32, 1, 2>, 2>::from_snapshot(&desk.read("fit.snap")).unwrap();
+    let header = desk.texts("export fit.snap --to c --name pump").0;
+    let bytes = |text: &str| -> Vec<u8> {
+        text.split("0x").skip(1).map(|text| u8::from_str_radix(&text[..2], 16).unwrap()).collect()
+    };
+    let (mixture, filter) = header.split_once("pump_markov_snapshot").unwrap();
+    let mixture = Mixture::<f32, 1, 2>::from_snapshot(&bytes(mixture)).unwrap();
+    let mut filter = Filter::<f32, 2>::from_snapshot(&bytes(filter)).unwrap();
+    for reading in [[0.3], [20.1], [9.0]] {
+        let apart = filter.observe(mixture.ln_likelihoods(&reading).unwrap()).unwrap();
+        assert_eq!(whole.observe(&reading).unwrap().ln_density, apart);
+    }
 }

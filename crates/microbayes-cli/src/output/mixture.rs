@@ -25,6 +25,20 @@ fn table(report: &Report) -> Table {
     table
 }
 
+fn transitions_table(transitions: &[Vec<f64>]) -> Table {
+    let mut table = Table::new(["state", "lasts, in rows", "then goes to"]);
+    for (state, row) in transitions.iter().enumerate() {
+        let others = row.iter().enumerate().filter(|&(next, _)| next != state);
+        let leaving: f64 = others.clone().map(|(_, probability)| probability).sum();
+        let shares = others.map(|(next, probability)| (next, 100.0 * probability / leaving));
+        let common = shares.filter(|&(_, percent)| percent >= 0.5);
+        let next: Vec<_> =
+            common.map(|(next, percent)| format!("{next} ({percent:.0}%)")).collect();
+        table.row([state.to_string(), significant(leaving.recip(), 3), next.join(", ")]);
+    }
+    table
+}
+
 impl Show for Report {
     fn show(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let notes = &self.notes;
@@ -32,6 +46,9 @@ impl Show for Report {
             writeln!(f, "{rows} rows, {skipped} skipped\n")?;
         }
         writeln!(f, "{}", table(self))?;
+        if let Some(transitions) = &self.transitions {
+            writeln!(f, "{}", transitions_table(transitions))?;
+        }
         if let Some(ln_likelihood) = notes.ln_likelihood {
             writeln!(f, "ln likelihood: {ln_likelihood:.2}")?;
         }

@@ -84,7 +84,11 @@ fn write_changes(f: &mut Formatter<'_>, report: &Report, changes: &Changes) -> f
         let mut table = Table::new(["from row", "to", "mean", "confirmed at"]);
         let steps = changes.means.windows(2).filter_map(|pair| Some((pair[1]? - pair[0]?).abs()));
         let current = model.estimates.first().and_then(|parameter| parameter.sd);
-        let spread = steps.reduce(f64::max).or(current).unwrap_or(f64::NAN) / 10.0;
+        // The digits must show the smallest step, unless that is lost in the current segment's doubt.
+        let [least, most] = [f64::min, f64::max].map(|pick| steps.clone().reduce(pick));
+        let spread =
+            least.zip(most).map(|(least, most)| least.max(current.unwrap_or(0.0).min(most)));
+        let spread = spread.or(current).unwrap_or(f64::NAN) / 10.0;
         let confirmed =
             [String::new()].into_iter().chain(changes.confirmed_at.iter().map(u64::to_string));
         let segments = changes.segments(report.data_rows()).zip(confirmed);

@@ -1,76 +1,70 @@
 //! A change point detector as a [`Learner`].
 
 use anyhow::{Result, ensure};
-use microbayes::changepoint::Settings;
+use microbayes::Real;
+use microbayes::changepoint::{Detector, Settings};
+use microbayes::distribution::{Interval, Normal, Quantiles};
 use microbayes::snapshot::Model as Id;
-use microbayes::{Forgetting, Real};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::models::{Fed, Shown, Taken, current};
 use super::segments::Segments;
-use super::{Changes, MAX_HYPOTHESES, Suspected};
-use crate::conjugate::{
-    Columns, Parameters, Readings, Segment, estimates, firmware_source, rust_prior,
-};
+use super::{Changes, Suspected};
+use crate::conjugate::Columns;
 use crate::input::Row;
+use crate::regression::Design;
 use crate::{
-    Assumptions, Description, Drift, Estimate, Estimator, Firmware, Forecast, Learner, Message,
-    Precision, SnapshotFile, Step, snapshot_file,
+    Assumptions, Description, Drift, Estimate, Estimator, Firmware, Forecast, Innovation, Learner,
+    Message, Precision, SnapshotFile, Step, snapshot_file,
 };
 
-/// A shorter segment may owe its mean to one glitch.
-const LASTING_ROWS: u64 = 50;
+/// A dispersion above this is worth a remark, and makes a Poisson forecast useless.
+const OVERDISPERSED: f64 = 2.0;
 
-/// A detector with any number of hypotheses up to the limit.
-pub(super) type Detector<F> = microbayes::changepoint::Detector<F, MAX_HYPOTHESES>;
-
-/// What is saved beside the detector.
+/// What is saved beside the detector. A device's own snapshot has none of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Notes {
-    /// `None` for a device's own snapshot.
+pub(crate) struct Notes {
     pub(super) columns: Option<Columns>,
+    /// The columns of a regression, in place of those.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) design: Option<Design>,
     /// The detector's own count includes any baseline.
     pub(super) rows: u64,
     segments: Segments,
 }
 
-/// The detector in a snapshot whose family is `F`.
-pub(super) fn load<F: Parameters>(file: &SnapshotFile) -> Result<Detector<F>> {
+/// The detector in a snapshot whose segments' model is `S`.
+pub(super) fn load<S: Shown, const K: usize>(file: &SnapshotFile) -> Result<Detector<S, K>> {
     let (name, kept) = (file.name(), usize::from(file.layout().parts));
-    ensure!(
-        kept <= MAX_HYPOTHESES,
-        "{name} keeps {kept} hypotheses; the limit is {MAX_HYPOTHESES}"
-    );
+    ensure!(kept <= K, "{name} keeps {kept} hypotheses; the limit is {K}");
     file.check(Detector::open(file.bytes()))
 }
 
-pub(super) struct ChangeDetector<F: Parameters> {
-    pub(super) detector: Detector<F>,
+/// A detector with any number of hypotheses up to `K`.
+pub(super) struct ChangeDetector<S: Shown, const K: usize> {
+    pub(super) detector: Box<Detector<S, K>>,
     pub(super) notes: Notes,
     /// The data rows of the logs that came before this one.
     pub(super) first_row: u64,
-    last_row: u64,
 }
 
-impl<F: Parameters> ChangeDetector<F> {
-    pub(super) fn new(detector: Detector<F>, notes: Notes) -> Self {
-        Self { detector, notes, first_row: 0, last_row: 0 }
+impl<T: Real, S: Shown<Scalar = T>, const K: usize> ChangeDetector<S, K> {
+    pub(super) fn new(detector: Detector<S, K>, notes: Notes) -> Self {
+        Self { detector: Box::new(detector), notes, first_row: 0 }
     }
 
     /// A device's snapshot has no notes, and each of its readings counts as a row.
     pub(super) fn open(file: &SnapshotFile) -> Result<Self> {
-        let detector = load::<F>(file)?;
+        let detector = load::<S, K>(file)?;
         let notes = file.notes()?.unwrap_or(Notes { rows: detector.count(), ..Notes::default() });
+        let is_sound = notes.design.as_ref().is_none_or(|it| it.is_sound_for(file.layout().size));
+        ensure!(is_sound, "{}: its notes do not match its estimator", file.name());
         Ok(Self::new(detector, notes))
     }
 
-    /// The most probable current segment.
-    fn segment(&self) -> Segment<'_, F> {
-        Segment(self.detector.prior(), self.detector.best().map_or(F::EMPTY, |best| *best.state()))
-    }
-
     fn changes(&self) -> Changes {
-        let segments = &self.notes.segments;
+        let segments = self.notes.segments.settled();
         let suspected = self.detector.suspected().map(|change| Suspected {
             row: segments.row(change.start),
             probability: change.probability.to_f64(),
@@ -96,40 +90,73 @@ impl<F: Parameters> ChangeDetector<F> {
                  glitch_every: {glitch_every:?},\n    forgetting: Forgetting::{forgetting:?},\n}}"
             )
         };
-        let prior = rust_prior(self.detector.prior(), Forgetting::None);
-        let (bits, capacity) = (F::Real::BITS, self.detector.capacity());
+        let prior = self.detector.prior().rust_prior();
+        let (bits, capacity) = (T::BITS, self.detector.capacity());
+        let hint = self.detector.dispersion().map(|_| format!("// {}\n", self.constructor()));
+        let hint = hint.unwrap_or_default();
         format!(
-            "{prior}const SETTINGS: Settings<f{bits}> = {value};\nconst K: usize = {capacity};\n"
+            "{prior}const SETTINGS: Settings<f{bits}> = {value};\nconst K: usize = {capacity};\n{hint}"
         )
+    }
+
+    /// The factor on the sd of a count's forecast, if counts clump.
+    fn clumping(&self) -> Option<f64> {
+        let dispersion = self.detector.dispersion().filter(|_| S::LAYOUT.model == Id::POISSON)?;
+        Some(dispersion.to_f64()).filter(|&factor| factor > OVERDISPERSED).map(f64::sqrt)
+    }
+
+    fn constructor(&self) -> String {
+        let robust = if self.detector.dispersion().is_some() { ".robust()" } else { "" };
+        format!("Detector::<_, K>::deferred(PRIOR, SETTINGS){robust}")
     }
 }
 
-impl<F: Parameters> Estimator for ChangeDetector<F> {
+impl<T: Real, S: Shown<Scalar = T>, const K: usize> Estimator for ChangeDetector<S, K> {
     fn count(&self) -> u64 {
         self.notes.rows
     }
 
     fn estimates(&self) -> Vec<Estimate> {
-        estimates(self.detector.prior(), &self.segment(), &[])
+        let exact = S::estimates(&self.detector, &self.notes);
+        let Some(dispersion) = self.detector.dispersion() else { return exact };
+        let (factor, [lowest, highest]) =
+            (dispersion.to_f64().sqrt(), self.detector.prior().bounds());
+        let widened = |exact: Estimate| {
+            let [lower95, upper95] = [exact.lower95, exact.upper95].map(|end| {
+                Some((exact.mean? + factor * (end? - exact.mean?)).clamp(lowest, highest))
+            });
+            Estimate { sd: exact.sd.map(|sd| factor * sd), lower95, upper95, ..exact }
+        };
+        exact.into_iter().map(widened).collect()
     }
 
     fn describe(&self) -> Description {
-        let column = self.notes.columns.as_ref().map(|columns| columns.name.clone());
+        let Notes { columns, design, .. } = &self.notes;
+        let column = columns.as_ref().map(|columns| columns.name.clone());
+        let column = column.or(design.as_ref().map(Design::reading_name));
         let (changes, estimates) = (self.changes(), self.estimates());
+        let dispersion = self.detector.dispersion().map(T::to_f64);
         let mut fields = json!(changes);
         (fields["column"], fields["parameters"]) = (json!(column), json!(estimates));
+        fields["dispersion"] = json!(dispersion);
         Description {
             subject: Id::CHANGE_POINTS.to_string(),
             column,
             rows: self.count(),
-            precision: Precision::of::<F::Real>(),
-            noun: "parameter",
+            remarks: Vec::from_iter(dispersion.filter(|&factor| factor > OVERDISPERSED).map(
+                |factor| {
+                    format!("The readings vary {factor:.0} times as much as independent ones would")
+                },
+            )),
+            precision: Precision::of::<T>(),
+            noun: if design.is_some() { "coefficient" } else { "parameter" },
             estimates,
             changes: Some(changes),
             prior_rust: Some(self.rust_constants()),
             assumptions: Assumptions {
+                is_robust: (dispersion.is_some() || S::LAYOUT.model == Id::SIGNAL).then_some(true),
                 drift: Drift::Modelled,
-                noise: self.detector.prior().noise_source(),
+                noise: self.detector.prior().noise(),
                 ..Assumptions::default()
             },
             fields,
@@ -138,35 +165,45 @@ impl<F: Parameters> Estimator for ChangeDetector<F> {
     }
 
     fn snapshot(&self) -> Result<Vec<u8>> {
-        snapshot_file::bytes_of(&self.detector)
+        snapshot_file::bytes_of(&*self.detector)
     }
 
     fn notes(&self) -> Result<serde_json::Value> {
         Ok(serde_json::to_value(&self.notes)?)
     }
+
+    fn input_names(&self) -> Vec<String> {
+        self.notes.design.as_ref().map(Design::names).unwrap_or_default()
+    }
 }
 
-impl<F: Readings> Learner for ChangeDetector<F> {
+impl<T: Real, S: Fed<Scalar = T>, const K: usize> Learner for ChangeDetector<S, K> {
     fn observe(&mut self, row: &Row) -> Result<Step> {
-        let (reading, number) = (F::reading(row, 0)?, self.detector.count());
-        let innovation = F::innovation(&self.segment(), reading);
-        let change = self.detector.observe(reading)?;
-        self.last_row = self.first_row.saturating_add(row.index);
+        let (number, clumping) = (self.detector.count(), self.clumping());
+        let Taken { change, innovation, totals } = S::take(&mut self.detector, &self.notes, row)?;
         self.notes.rows = self.notes.rows.saturating_add(1);
-        self.notes.segments.add(number, self.last_row, F::totals(reading));
-        if let Some(change) = change {
-            self.notes.segments.confirm(change.start, self.last_row);
-        }
+        let (row, confirms) = (self.first_row.saturating_add(row.index), change.map(|it| it.start));
+        self.notes.segments.add(number, row, totals, confirms, S::glitch_scale(&self.detector));
         if self.notes.segments.is_crowded() {
             self.sift();
         }
+        let innovation = innovation.map(|exact| {
+            let widened =
+                |factor| Innovation::student(exact.error, factor * exact.scale, f64::INFINITY);
+            clumping.map_or(exact, widened)
+        });
         let returned = change.map(|change| [change.start, change.probability.to_bits()]);
-        Ok(Step { reading: F::totals(reading)[0], innovation, returned, ..Step::default() })
+        Ok(Step { reading: totals[0], innovation, returned, ..Step::default() })
     }
 
     /// It supposes that no change comes.
     fn forecast(&self, row: &Row) -> Option<Forecast> {
-        F::forecast(&self.segment(), F::reading(row, 0).ok()?)
+        let exact = self.detector.prior().forecast(&current(&self.detector), &self.notes, row)?;
+        let Some(sd) = self.clumping().zip(exact.sd).map(|(factor, sd)| factor * sd) else {
+            return Some(exact);
+        };
+        let Interval { lower, upper } = Normal::new(exact.mean, sd).ok()?.interval(0.95).ok()?;
+        Some(Forecast { sd: Some(sd), lower95: lower.max(0.0), upper95: upper, ..exact })
     }
 
     fn indicators(&self) -> Vec<(&'static str, f64)> {
@@ -175,32 +212,17 @@ impl<F: Readings> Learner for ChangeDetector<F> {
         vec![("run_length", run_length), ("change_probability", recent.to_f64())]
     }
 
-    fn finish(&mut self, messages: &mut Vec<Message>) -> Result<()> {
+    fn finish(&mut self, _: &mut Vec<Message>) -> Result<()> {
         self.sift();
-        let changes = self.changes();
-        let lasting = changes
-            .segments(self.last_row.saturating_add(1))
-            .filter(|(rows, _)| rows.end.saturating_sub(rows.start) >= LASTING_ROWS);
-        let worths = lasting.filter_map(|(_, mean)| self.detector.prior().worth_for(mean?));
-        if let Some(worth) = worths.reduce(f64::min) {
-            messages.push(Message::Warning(format!(
-                "a level is far outside the prior, so small changes there may have been missed. \
-                 Widen the prior with --worth {worth:.0e}"
-            )));
-        }
         Ok(())
     }
 
     fn firmware(&self) -> Firmware {
-        let source = firmware_source::<F>(
-            &self.rust_constants(),
-            &format!("Detector<{}, K>", self.detector.prior().rust().0),
-            "Detector::deferred(PRIOR, SETTINGS)",
-        );
-        Firmware { source, state: snapshot_file::state_words(&self.detector) }
+        let source = self.detector.prior().firmware(&self.rust_constants(), &self.constructor());
+        Firmware { source, state: snapshot_file::state_words(&*self.detector) }
     }
 
     fn firmware_input(&self, row: &Row) -> Result<Vec<u64>> {
-        Ok(F::words(F::reading(row, 0)?).to_vec())
+        S::firmware_input(&self.notes, row)
     }
 }

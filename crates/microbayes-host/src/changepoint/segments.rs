@@ -11,6 +11,23 @@ use serde::{Deserialize, Serialize};
 /// Places are sifted when there are this many.
 const MAX_PLACES: usize = 4096;
 
+/// A reading is judged by the median of this many about it, so up to 4 glitches in a row stand out,
+/// while a step does not (Hampel 1974).
+const WINDOW: usize = 9;
+
+/// A reading this many noise sds from that median is a glitch, and is no part of a segment's mean.
+const GLITCH_SDS: f64 = 10.0;
+
+/// A reading that waits for those after it, to be judged.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct Waiting {
+    reading: u64,
+    row: u64,
+    totals: [f64; 2],
+    /// The reading at which the change that it confirmed starts.
+    confirms: Option<u64>,
+}
+
 /// A place between two readings.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Place {
@@ -34,12 +51,64 @@ pub(super) struct Segments {
     totals: [[f64; 2]; 2],
     totals_at_last_change: [[f64; 2]; 2],
     places: Vec<Place>,
+    #[serde(default)]
+    waiting: Vec<Waiting>,
+    /// The latest readings, up to [`WINDOW`].
+    #[serde(default)]
+    window: Vec<f64>,
+    /// The sd of the noise, if glitches are to be left out.
+    #[serde(default)]
+    noise_sd: Option<f64>,
 }
 
 impl Segments {
-    /// Records a reading that the detector has taken.
-    pub(super) fn add(&mut self, reading: u64, row: u64, totals: [f64; 2]) {
-        self.places.push(Place { reading, row, totals: self.totals });
+    /// Records a reading that the detector has taken, and the start of any change that it `confirms`.
+    pub(super) fn add(
+        &mut self,
+        reading: u64,
+        row: u64,
+        totals: [f64; 2],
+        confirms: Option<u64>,
+        noise_sd: Option<f64>,
+    ) {
+        self.waiting.push(Waiting { reading, row, totals, confirms });
+        self.window.drain(..self.window.len().saturating_sub(WINDOW - 1));
+        self.window.push(totals[0]);
+        self.noise_sd = noise_sd;
+        if self.window.len() == WINDOW {
+            self.settle(WINDOW / 2);
+        }
+    }
+
+    /// The segments as they would be if the log ended here.
+    pub(super) fn settled(&self) -> Self {
+        let mut settled = self.clone();
+        settled.settle(0);
+        settled
+    }
+
+    /// Judges and counts the waiting readings, but for the `latest`.
+    fn settle(&mut self, latest: usize) {
+        while self.waiting.len() > latest {
+            let Waiting { reading, row, totals, confirms } = self.waiting.remove(0);
+            self.places.push(Place { reading, row, totals: self.totals });
+            if !self.is_glitch(totals[0]) {
+                self.count(totals);
+            }
+            if let Some(start) = confirms {
+                self.confirm(start, row);
+            }
+        }
+    }
+
+    /// Whether most of the window is far from a value, on one side.
+    fn is_glitch(&self, value: f64) -> bool {
+        let Some(reach) = self.noise_sd.map(|sd| GLITCH_SDS * sd) else { return false };
+        let beyond = |side: f64| self.window.iter().filter(|&x| side * (x - value) > reach).count();
+        2 * beyond(1.0).max(beyond(-1.0)) > self.window.len()
+    }
+
+    fn count(&mut self, totals: [f64; 2]) {
         for ([high, low], term) in self.totals.iter_mut().zip(totals) {
             let mut sum = Compensated { high: *high, low: *low };
             sum.merge(Compensated::new(term));
@@ -53,7 +122,8 @@ impl Segments {
 
     /// Forgets the places of all but these readings.
     pub(super) fn keep_only(&mut self, readings: impl Iterator<Item = u64>) {
-        let mut readings: Vec<u64> = readings.collect();
+        let waiting = self.waiting.iter().filter_map(|waiting| waiting.confirms);
+        let mut readings: Vec<u64> = readings.chain(waiting).collect();
         readings.sort_unstable();
         self.places.retain(|place| readings.binary_search(&place.reading).is_ok());
     }
@@ -69,7 +139,7 @@ impl Segments {
     }
 
     /// Records that a change at the reading `start` was confirmed at `row`.
-    pub(super) fn confirm(&mut self, start: u64, row: u64) {
+    fn confirm(&mut self, start: u64, row: u64) {
         let totals = self.place(start).map_or(self.totals_at_last_change, |place| place.totals);
         self.starts.push(self.row(start));
         self.confirmed_at.push(row);

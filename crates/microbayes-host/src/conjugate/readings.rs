@@ -48,11 +48,6 @@ pub(crate) trait Readings:
     fn readings_worth(&self) -> Option<Self::Real> {
         None
     }
-
-    /// A `--worth` that would make room for a segment of this mean, if the prior has too little.
-    fn worth_for(&self, _mean: f64) -> Option<f64> {
-        None
-    }
 }
 
 /// The [`Firmware::source`](crate::Firmware::source) of an `estimator` that `new` makes.
@@ -122,12 +117,6 @@ fn count(value: f64, what: &'static str) -> Result<u32> {
     whole(value, u32::MAX, what, "a whole number from 0 to 4294967295")
 }
 
-/// A level this far out swells its segment's noise by as much as a hundred readings hold.
-fn worth_for_level<T: Real>(mean: f64, [centre, worth, noise_sd]: [T; 3]) -> Option<f64> {
-    let squared_sds = ((mean - centre.to_f64()) / noise_sd.to_f64()).powi(2);
-    (worth.to_f64() * squared_sds > 100.0).then_some(squared_sds.recip())
-}
-
 /// The items that the models of a measurement share.
 macro_rules! reads_a_measurement {
     ($family:ident) => {
@@ -174,10 +163,6 @@ impl<T: Real> Readings for NormalPrior<T> {
     fn readings_worth(&self) -> Option<T> {
         Some(self.mean_readings)
     }
-
-    fn worth_for(&self, mean: f64) -> Option<f64> {
-        worth_for_level(mean, [self.mean, self.mean_readings, self.sd])
-    }
 }
 
 impl<T: Real> Readings for NormalMeanPrior<T> {
@@ -192,10 +177,6 @@ impl<T: Real> Readings for NormalMeanPrior<T> {
         let Some(noise_sd) = guess.noise_sd else { bail!("this model needs --noise-sd") };
         let level = NormalPrior::prior(guess, first)?;
         Ok(Self::about(level.mean, noise_sd, level.mean_readings))
-    }
-
-    fn worth_for(&self, mean: f64) -> Option<f64> {
-        worth_for_level(mean, [self.mean, self.readings, self.sd])
     }
 }
 

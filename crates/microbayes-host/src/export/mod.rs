@@ -55,6 +55,13 @@ pub fn source(
         Contents::Opaque(_) => Vec::new(),
     };
     if let Language::C { prefix } = language {
+        if let Contents::Mixture(mixture) = &contents
+            && let Some(parts) = mixture.parts()?
+        {
+            let [mixture, filter] = parts.map(|bytes| SnapshotFile::new(file.name(), &bytes));
+            let filter = c::header(&filter?, &[], &format!("{prefix}_markov"), &mut Vec::new());
+            return Ok(format!("{}\n{filter}", c::header(&mixture?, &names, prefix, messages)));
+        }
         return Ok(c::header(&file, &names, prefix, messages));
     }
     let items = match &contents {

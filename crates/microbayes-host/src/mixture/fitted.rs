@@ -2,16 +2,19 @@
 
 use anyhow::{Result, ensure};
 use microbayes::Real;
+use microbayes::markov::MarkovMixture;
 use microbayes::mixture::component_len;
-use microbayes::snapshot::Snapshot;
+use microbayes::snapshot::{Model, Snapshot};
+use microbayes_em::markov::{Filter, MOST_CHOSEN, MarkovFit};
 use microbayes_em::mixture::{MixtureFit, Scorer, Threshold, components_of, rounded};
 use microbayes_math::packed::MAX_SIZE;
 use serde::{Deserialize, Serialize};
 
+use super::markov::{self, Follower};
 use super::readings::explain;
 use super::{Options, Readings};
 use crate::export::rust::{array, item, literal};
-use crate::{Precision, SnapshotFile, snapshot_file};
+use crate::{Learner, Precision, SnapshotFile, snapshot_file};
 
 /// What is known of a fit beside the mixture itself. A device's snapshot has none of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -26,6 +29,9 @@ pub struct Notes {
     pub ln_likelihood: Option<f64>,
     /// The variational bound on the log evidence, if that chose the number of components.
     pub elbo: Option<f64>,
+    /// The Bayesian information criterion of a hidden Markov model. Lower is better.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bic: Option<f64>,
     /// Whether EM had stopped improving.
     pub converged: Option<bool>,
     /// How many iterations it took from the best start.
@@ -50,12 +56,23 @@ impl Notes {
             rows: Some(readings.weights.len() as u64),
             skipped: Some(readings.skipped),
             ln_likelihood: Some(fit.ln_likelihood),
-            elbo: options.components.is_none().then_some(fit.bound),
+            elbo: (options.components.is_none() && !options.markov).then_some(fit.bound),
+            bic: None,
             converged: Some(fit.converged),
             iterations: Some(fit.trace.len() - 1),
             false_alarm_rate: Some(options.false_alarm),
             alarm_share: Some(threshold.share_of_rows),
             warnings: doubts(fit, threshold),
+        }
+    }
+
+    pub(super) fn add_markov(&mut self, fit: &MarkovFit, options: &Options) {
+        self.bic = Some(fit.bic);
+        if options.components.is_none() && fit.states.components.len() == MOST_CHOSEN {
+            self.warnings.push(format!(
+                "the search stops at {MOST_CHOSEN} states. Readings that drift or are filtered look \
+                 like many: give --components for the number that the machine has"
+            ));
         }
     }
 }
@@ -104,6 +121,9 @@ pub struct Report {
     pub covariances: Vec<Vec<Vec<f64>>>,
     /// The log density below which a reading is an anomaly.
     pub threshold: f64,
+    /// In a hidden Markov model, each state's probabilities for the next row.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transitions: Option<Vec<Vec<f64>>>,
 }
 
 /// A mixture as firmware scores it, with its notes.
@@ -113,29 +133,68 @@ pub struct Mixture {
 }
 
 enum AnyScorer {
-    F32(Scorer<f32>),
-    F64(Scorer<f64>),
+    F32(Scoring<f32>),
+    F64(Scoring<f64>),
 }
 
-/// Evaluates `$body` with the scorer of a [`Mixture`], whatever its float.
-macro_rules! with_scorer {
-    ($mixture:expr, $scorer:ident => $body:expr) => {
+enum Scoring<T: Real> {
+    Alone(Scorer<T>),
+    Markov(Box<Filter<T>>),
+}
+
+impl<T: Real> Scoring<T> {
+    fn open(file: &SnapshotFile) -> Result<Self> {
+        Ok(match file.layout().model {
+            Model::MIXTURE => Self::Alone(load(file)?),
+            _ => Self::Markov(Box::new(file.check(Filter::open(file.bytes()))?)),
+        })
+    }
+
+    fn scorer(&self) -> &Scorer<T> {
+        match self {
+            Self::Alone(scorer) => scorer,
+            Self::Markov(filter) => &filter.config().mixture,
+        }
+    }
+
+    fn filter(&self) -> Option<&Filter<T>> {
+        if let Self::Markov(filter) = self { Some(filter) } else { None }
+    }
+
+    fn snapshot(&self) -> Result<Vec<u8>> {
+        self.filter()
+            .map_or_else(|| snapshot_file::bytes_of(self.scorer()), snapshot_file::bytes_of)
+    }
+
+    fn rust_items(&self) -> Vec<String> {
+        [rust_items(self.scorer()), self.filter().map(markov::rust_items).unwrap_or_default()]
+            .concat()
+    }
+}
+
+/// Evaluates `$body` with the [`Scoring`] of a [`Mixture`], whatever its float.
+macro_rules! with_scoring {
+    ($mixture:expr, $scoring:ident => $body:expr) => {
         match &$mixture.scorer {
-            AnyScorer::F32($scorer) => $body,
-            AnyScorer::F64($scorer) => $body,
+            AnyScorer::F32($scoring) => $body,
+            AnyScorer::F64($scoring) => $body,
         }
     };
 }
 
 impl Mixture {
     pub(super) fn new(scorer: Scorer, notes: Notes) -> Self {
-        Self { scorer: AnyScorer::F64(scorer), notes }
+        Self { scorer: AnyScorer::F64(Scoring::Alone(scorer)), notes }
+    }
+
+    pub(super) fn with_memory(filter: Filter, notes: Notes) -> Self {
+        Self { scorer: AnyScorer::F64(Scoring::Markov(Box::new(filter))), notes }
     }
 
     pub(crate) fn open(file: &SnapshotFile) -> Result<Self> {
         let scorer = match file.precision() {
-            Precision::F32 => AnyScorer::F32(load(file)?),
-            Precision::F64 => AnyScorer::F64(load(file)?),
+            Precision::F32 => AnyScorer::F32(Scoring::open(file)?),
+            Precision::F64 => AnyScorer::F64(Scoring::open(file)?),
         };
         let size = usize::from(file.layout().size);
         let columns = (1..=size).map(|number| number.to_string()).collect();
@@ -144,12 +203,36 @@ impl Mixture {
         Ok(Self { scorer, notes })
     }
 
-    /// An error is laid to `source`.
+    /// An error is laid to `source`. A filter starts anew.
     pub(crate) fn round_to_f32(&mut self, source: &str) -> Result<()> {
-        if let AnyScorer::F64(scorer) = &self.scorer {
-            self.scorer = AnyScorer::F32(explain(source, self.columns(), rounded(scorer))?);
-        }
+        let AnyScorer::F64(scoring) = &self.scorer else { return Ok(()) };
+        let mixture = explain(source, self.columns(), rounded(scoring.scorer()))?;
+        self.scorer = AnyScorer::F32(match scoring.filter() {
+            None => Scoring::Alone(mixture),
+            Some(filter) => {
+                let transitions = markov::cast(&filter.config().transitions);
+                Scoring::Markov(Box::new(Filter::start(MarkovMixture { mixture, transitions })?))
+            }
+        });
         Ok(())
+    }
+
+    /// The filter's most probable state at each row; none without a filter.
+    pub(super) fn filtered(&self, readings: &Readings) -> Result<Vec<u8>> {
+        with_scoring!(self, it => it.filter().map_or(Ok(Vec::new()), |f| markov::filtered(f, readings)))
+    }
+
+    pub(super) fn learner(&self) -> Option<Box<dyn Learner>> {
+        with_scoring!(self, it => Some(Follower::boxed(it.filter()?, it.rust_items())))
+    }
+
+    /// The snapshots of a hidden Markov model's mixture and of its filter, which C keeps apart.
+    pub(crate) fn parts(&self) -> Result<Option<[Vec<u8>; 2]>> {
+        with_scoring!(self, it => {
+            let Some(filter) = it.filter() else { return Ok(None) };
+            let alone = microbayes::markov::Filter::new(filter.config().transitions)?;
+            Ok(Some([snapshot_file::bytes_of(it.scorer())?, snapshot_file::bytes_of(&alone)?]))
+        })
     }
 
     pub(crate) fn columns(&self) -> &[String] {
@@ -158,8 +241,11 @@ impl Mixture {
 
     /// What was found.
     pub fn report(&self) -> Report {
-        let (components, threshold) =
-            with_scorer!(self, scorer => (components_of(scorer), scorer.threshold().to_f64()));
+        let (components, threshold, transitions) = with_scoring!(self, it => (
+            components_of(it.scorer()),
+            it.scorer().threshold().to_f64(),
+            it.filter().map(|filter| markov::matrix(&filter.config().transitions)),
+        ));
         let rows_of =
             |entries: &[f64]| entries.chunks(self.columns().len()).map(<[f64]>::to_vec).collect();
         Report {
@@ -171,6 +257,7 @@ impl Mixture {
                 .map(|part| rows_of(part.covariance.as_slice()))
                 .collect(),
             threshold,
+            transitions,
         }
     }
 
@@ -180,7 +267,7 @@ impl Mixture {
     /// As [`check_savable`](Self::check_savable).
     pub fn save(&self) -> Result<Vec<u8>> {
         Self::check_savable(self.columns().len())?;
-        let snapshot = with_scorer!(self, scorer => snapshot_file::bytes_of(scorer))?;
+        let snapshot = with_scoring!(self, it => it.snapshot())?;
         snapshot_file::with_notes(&snapshot, &self.notes)
     }
 
@@ -198,7 +285,7 @@ impl Mixture {
 
     pub(crate) fn rust_items(&self) -> Result<Vec<String>> {
         Self::check_savable(self.columns().len())?;
-        Ok(with_scorer!(self, scorer => rust_items(scorer)))
+        Ok(with_scoring!(self, it => it.rust_items()))
     }
 }
 

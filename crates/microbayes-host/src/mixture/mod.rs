@@ -1,6 +1,7 @@
-//! A machine's operating states as a Gaussian mixture, and a threshold for anomalies.
+//! A machine's operating states as a Gaussian mixture or a hidden Markov model, and a threshold for anomalies.
 
 mod fitted;
+mod markov;
 mod readings;
 
 use anyhow::{Result, ensure};
@@ -11,6 +12,8 @@ use microbayes_em::mixture::{
 use microbayes_em::{Em, Objective};
 
 pub use self::fitted::{Mixture, Notes, Report};
+use self::markov::Markov;
+pub use self::markov::State;
 pub use self::readings::Readings;
 use crate::input::Input;
 use crate::{Message, Precision};
@@ -22,6 +25,8 @@ pub struct Options {
     pub columns: Vec<String>,
     /// The number of states. By default the variational bound on the evidence chooses it.
     pub components: Option<usize>,
+    /// Fit a hidden Markov model, whose states last. The information criterion then chooses.
+    pub markov: bool,
     /// The shape of each state's covariance.
     pub covariance: Covariance,
     /// A column that says how many times each row counts.
@@ -46,6 +51,7 @@ impl Default for Options {
         Self {
             columns: Vec::new(),
             components: None,
+            markov: false,
             covariance: Covariance::Full,
             weights: None,
             false_alarm: 0.001,
@@ -68,6 +74,18 @@ pub struct Search {
     pub fit: MixtureFit,
     /// The mixture in `f64`, to score readings with.
     pub scorer: Scorer,
+    markov: Option<Markov>,
+}
+
+impl Search {
+    /// The hidden state at each row of the input, if the model is a hidden Markov one.
+    ///
+    /// # Errors
+    /// For a reading that the model's float cannot hold.
+    pub fn states(&self) -> Result<Option<Vec<State>>> {
+        let states = |markov: &Markov| markov.states(self.mixture.filtered(&self.readings)?);
+        self.markov.as_ref().map(states).transpose()
+    }
 }
 
 /// Fits a mixture. `progress` is told, from any thread, of each iteration and whether it is the
@@ -84,7 +102,6 @@ pub fn fit(
     options.check()?;
     let readings = Readings::read(input, options, messages)?;
     let search = || {
-        let data = Data::weighted(&readings.values, readings.names.len(), &readings.weights)?;
         let em = Em {
             objective: if options.map { Objective::Map } else { Objective::MaximumLikelihood },
             restarts: options.restarts,
@@ -93,21 +110,35 @@ pub fn fit(
             progress: Some(&|at| progress(at.iteration == 0)),
             ..Em::default()
         };
+        if options.markov {
+            let markov = Markov::new(&readings, options, &em)?;
+            let fit = markov.fit.states.clone();
+            let threshold = fit.threshold(markov.sequence.data(), options.false_alarm)?;
+            return Ok((fit.scorer(threshold.ln_density)?, fit, threshold, Some(markov)));
+        }
+        let data = Data::weighted(&readings.values, readings.names.len(), &readings.weights)?;
         let fit = match options.components {
             None => VariationalMixture::new(&data, MAX_COMPONENTS)?.choose(&em),
             Some(count) => GaussianMixture::new(&data, count, options.covariance)?.fit(&em),
         }?;
         let threshold = fit.threshold(&data, options.false_alarm)?;
-        Ok((fit.scorer(threshold.ln_density)?, fit, threshold))
+        Ok((fit.scorer(threshold.ln_density)?, fit, threshold, None))
     };
-    let (scorer, fit, threshold) = readings::explain(&readings.source, &readings.names, search())?;
-    let notes = Notes::new(&readings, &fit, options, threshold);
+    let (scorer, fit, threshold, markov) =
+        readings::explain(&readings.source, &readings.names, search())?;
+    let mut notes = Notes::new(&readings, &fit, options, threshold);
+    if let Some(markov) = &markov {
+        notes.add_markov(&markov.fit, options);
+    }
     messages.extend(notes.warnings.iter().cloned().map(Message::Warning));
-    let mut mixture = Mixture::new(scorer.clone(), notes);
+    let mut mixture = match &markov {
+        Some(markov) => Mixture::with_memory(markov.fit.filter(threshold.ln_density)?, notes),
+        None => Mixture::new(scorer.clone(), notes),
+    };
     if options.precision == Precision::F32 {
         mixture.round_to_f32(&readings.source)?;
     }
-    Ok(Search { mixture, readings, fit, scorer })
+    Ok(Search { mixture, readings, fit, scorer, markov })
 }
 
 impl Options {
@@ -119,7 +150,13 @@ impl Options {
             "a mixture has at most {MAX_COLUMNS} columns, not {columns}"
         );
         ensure!(
-            self.components.is_some() || (self.covariance == Covariance::Full && !self.map),
+            !self.markov || self.weights.is_none(),
+            "--markov takes rows in order, and no --weights"
+        );
+        ensure!(
+            self.markov
+                || self.components.is_some()
+                || (self.covariance == Covariance::Full && !self.map),
             "--components auto fits a Bayesian mixture with full covariances: give a number of \
              components to use --covariance or --map"
         );

@@ -48,6 +48,12 @@ impl Readings {
         Ok(Self { source, names: table.names, skipped, ..readings })
     }
 
+    /// The rows of the input, with those that were skipped.
+    pub(super) fn data_rows(&self) -> usize {
+        let after_last = self.indices.last().map_or(0, |last| last + 1);
+        after_last.max(self.indices.len() as u64 + self.skipped) as usize
+    }
+
     /// Each row's values.
     pub fn rows(&self) -> impl Iterator<Item = &[f64]> + Clone {
         self.values.chunks_exact(self.names.len())

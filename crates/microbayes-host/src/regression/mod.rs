@@ -2,6 +2,7 @@
 
 mod features;
 mod learner;
+mod segment;
 mod settings;
 mod tune;
 mod weak_prior;
@@ -12,6 +13,7 @@ use microbayes::{Forgetting, Real};
 
 use self::features::Features;
 use self::learner::{Notes, Regressor, load, posterior_as_prior};
+pub(crate) use self::segment::Design;
 use self::settings::{Settings, converted, forgetting_in};
 use self::weak_prior::Scales;
 use crate::form::Form;

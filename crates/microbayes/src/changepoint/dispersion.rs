@@ -17,6 +17,8 @@ const TRACE_KEPT: f64 = 7.0 / 8.0;
 const MOST_CORRELATION: f64 = 0.98;
 /// About what a new segment's free parameters cost it, in nats. Dividing by φ would lose that guard.
 const OCCAM: f64 = 3.0;
+/// One reading speaks for a new segment by at most this many nats, so that a long tail is no change.
+const MOST_EVIDENCE: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Dispersion<T> {
@@ -56,11 +58,11 @@ impl<T: Real> Dispersion<T> {
             self.trace = residual + T::of(TRACE_KEPT) * self.trace;
         }
         let power = T::ONE / self.factor();
-        for ln_likelihood in &mut *ln_likelihoods {
-            *ln_likelihood *= power;
+        let Some((new, older)) = ln_likelihoods.split_last_mut() else { return };
+        let least = power * *new - T::of(MOST_EVIDENCE);
+        for ln_likelihood in older.iter_mut().filter(|ln| ln.is_finite()) {
+            *ln_likelihood = (power * *ln_likelihood).greater(least);
         }
-        if let Some(new) = ln_likelihoods.last_mut() {
-            *new -= T::of(OCCAM) * (T::ONE - power);
-        }
+        *new = power * *new - T::of(OCCAM) * (T::ONE - power);
     }
 }

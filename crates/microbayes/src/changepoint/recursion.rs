@@ -159,8 +159,13 @@ where
         let current = hypotheses.best().map(Hypothesis::state);
         let opening = prior.open(&mut runs.shared, current, (input, reading))?;
         // Nothing below can fail: the new hypothesis explains whatever the others cannot.
-        let residual =
-            current.filter(|_| self.is_robust).and_then(|it| prior.residual(it, input, reading));
+        let ln_as_glitch = opening.ln_density + rates.rules.ln_glitch;
+        // A segment that learns nothing from the readings would make them look ever more dispersed.
+        let is_learned = |state: &&S::State| {
+            prior.ln_predictive(state, input, reading).is_ok_and(|ln| ln >= ln_as_glitch)
+        };
+        let learner = current.filter(|_| self.is_robust).filter(is_learned);
+        let residual = learner.and_then(|state| prior.residual(state, input, reading));
 
         // A change here follows the most probable segmentation of the readings so far.
         let is_kept =

@@ -12,6 +12,9 @@ use crate::{Real, Result, check};
 /// Any estimator with an `ln_evidence` can take part, regressions too. That method refuses a flat
 /// or reference prior, under which there is no evidence to compare.
 ///
+/// It takes one model to be right for good. If the truth can switch, use a
+/// [Markov filter](crate::markov).
+///
 /// ```
 /// use microbayes::conjugate::{BernoulliPrior, Comparison, Model, Trials};
 /// use microbayes::prelude::*;

@@ -170,4 +170,12 @@ where
     pub fn probabilities(&self) -> Result<[T; K]> {
         self.ask(|_, forward| Ok(forward.probabilities))
     }
+
+    /// The most probable state now, from 0.
+    ///
+    /// # Errors
+    /// If the model is impossible.
+    pub fn likeliest(&self) -> Result<usize> {
+        self.ask(|_, forward| Ok(forward.likeliest()))
+    }
 }

@@ -7,6 +7,7 @@
 
 use microbayes::Real;
 use microbayes::changepoint::Change;
+use microbayes::mixture::Score;
 use microbayes::regression::{Gate, Surprise};
 use microbayes::snapshot::{self, Layout, Reader, Snapshot, Writer};
 use scenarios::{Meter, Operation, Report};
@@ -69,6 +70,12 @@ impl<T: Real> Returned for Option<Surprise<T>> {
 impl<T: Real> Returned for Option<Change<T>> {
     fn words(&self) -> Option<[u64; 2]> {
         self.map(|change| [change.start, change.probability.to_bits()])
+    }
+}
+
+impl<T: Real, R> Returned for Score<T, R> {
+    fn words(&self) -> Option<[u64; 2]> {
+        Some([self.component.into(), self.ln_density.to_bits()])
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::support::{number, without};
 use super::{desk_with, log_of};
-use crate::{assert_near, f1_score, nile, noisy, starts, well_log};
+use crate::{assert_near, f1_score, filtered, nile, noisy, starts, well_log};
 
 /// Scales and offsets that `f32` can hold too.
 const UNITS: [(f64, f64); 4] = [(1.0, 0.0), (1e-12, 0.0), (-3e9, 0.0), (0.01, 1e4)];
@@ -70,14 +70,17 @@ fn rows_are_the_logs_own_however_many_are_skipped() {
 #[test]
 fn a_run_resumed_amid_a_change_ends_as_an_unbroken_one() {
     let desk = desk_with(&two_steps(), 1502);
-    let flags = "--column x --precision f32 --forget 0.999 --hypotheses 9";
-    let whole = desk.json(&format!("changepoints log.csv {flags} --save whole"));
-    let whole = without(whole, "from_f64");
-    let first = desk.json(&format!("changepoints a.csv {flags} --save part"));
-    assert_eq!((rows(&first), &first["suspected"]["row"]), (vec![], &json!(1500)));
-    assert_eq!(desk.json("changepoints b.csv --resume part --save part"), whole);
-    assert_eq!(desk.read("part"), desk.read("whole"));
-    assert_eq!(desk.json("inspect whole"), whole);
+    for flags in ["--forget 0.999", ""] {
+        let flags = format!("--column x --precision f32 --hypotheses 9 {flags}");
+        let whole = desk.json(&format!("changepoints log.csv {flags} --save whole"));
+        let whole = without(whole, "from_f64");
+        let first = desk.json(&format!("changepoints a.csv {flags} --save part"));
+        assert_eq!((rows(&first), &first["suspected"]["row"]), (vec![], &json!(1500)));
+        assert_eq!(desk.json("changepoints b.csv --resume part --save part"), whole);
+        assert_eq!(desk.read("part"), desk.read("whole"));
+        assert_eq!(desk.json("inspect whole"), whole);
+    }
+    desk.refuses("changepoints b.csv --resume part --exact", "take no --exact");
     desk.refuses("changepoints b.csv --resume part --delay 9", "not made with this --delay");
     desk.refuses("estimate b.csv --resume part", "change point detector");
     desk.refuses("merge part whole --save both", "cannot be merged");
@@ -126,22 +129,96 @@ fn logs_without_noise_get_the_plain_answer() {
 }
 
 #[test]
-fn a_level_far_outside_the_prior_is_reported_with_the_flag_that_mends_it() {
+fn a_level_far_outside_the_prior_hides_no_change() {
     let level = |index| if index < 1200 { 0.0 } else { 1e5 + 5.0 * f64::from(index >= 1500) };
     let desk = desk_with(&noisy(21, 1800, level), 0);
-    assert!(desk.texts("changepoints log.csv --column x").1.contains("--worth 1e-10"));
-    assert_near(
-        &rows(&desk.json("changepoints log.csv --column x --worth 1e-10")),
-        &[1200, 1500],
-        1,
+    for flags in ["", "--exact", "--noise-sd 1"] {
+        let report = desk.json(&format!("changepoints log.csv --column x {flags}"));
+        assert_near(&rows(&report), &[1200, 1500], 1);
+    }
+}
+
+#[test]
+fn only_the_exact_model_takes_filtered_coarse_or_sloping_readings_for_changes() {
+    let coarse = noisy(2, 5000, |_| 100.5).iter().map(|x| (0.2 * x).round()).collect();
+    let slope = noisy(3, 600, |row| 0.05 * row.saturating_sub(300) as f64);
+    for (readings, changes) in
+        [(filtered(&noisy(1, 2000, |_| 0.0), 0.9), 0), (coarse, 0), (slope, 1)]
+    {
+        let desk = desk_with(&readings, 0);
+        assert_eq!(rows(&desk.json("changepoints log.csv --column x")).len(), changes);
+        assert!(rows(&desk.json("changepoints log.csv --column x --exact")).len() > 3);
+    }
+}
+
+#[test]
+fn glitches_are_no_part_of_a_segments_mean() {
+    let levels = [12.1, 12.4, 12.2];
+    let noise = noisy(4, 90, |row| 100.0 * levels[row / 30]);
+    let mut readings: Vec<f64> = noise.iter().map(|x| 0.01 * x).collect();
+    (readings[0], readings[45], readings[46], readings[89]) = (1500.0, 65_535.0, 65_535.0, -1e18);
+    let desk = desk_with(&readings, 0);
+    let report = desk.json("changepoints log.csv --column x");
+    assert_eq!(rows(&report), [30, 60]);
+    for (segment, level) in levels.into_iter().enumerate() {
+        assert!((number(&report["means"][segment]) - level).abs() < 4.0 * 0.01 / 28_f64.sqrt());
+    }
+    let table = desk.texts("changepoints log.csv --column x --exact").0;
+    assert!(table.contains(" 12.10") || table.contains(" 12.09"), "{table}");
+    let report = desk_with(&readings[30..60], 0)
+        .json("changepoints log.csv --column x --exact --glitch-every 100");
+    assert!((number(&report["means"][0]) - 12.4).abs() < 0.01, "{report}");
+}
+
+#[test]
+fn clumped_counts_are_allowed_for() {
+    let counts: Vec<_> =
+        noisy(5, 2000, |_| 0.0).iter().map(|x| (50.0 * (0.7 * x).exp()).round()).collect();
+    let desk = desk_with(&counts, 0);
+    let report = desk.json("changepoints log.csv --column x --model poisson");
+    let exact = desk.json("changepoints log.csv --column x --model poisson --exact");
+    // A lognormal's tail is longer than the dispersion allows for, so a rare alarm is left.
+    assert!(100 * rows(&report).len() < rows(&exact).len(), "{report}");
+    assert!(
+        number(&report["dispersion"]) > 20.0 && number(&report["one_step"]["coverage95"]) > 0.9
     );
+}
+
+#[test]
+fn a_change_of_gain_is_found_in_a_regression() {
+    let (inputs, noise) = (noisy(6, 1500, |_| 20.0), filtered(&noisy(7, 1500, |_| 0.0), 0.8));
+    let line = |row: usize| {
+        let (x, gain) = (inputs[row], if row < 1000 { 30.0 } else { 36.0 });
+        let y = if row == 400 { 65_535.0 } else { gain * (x - 20.0) + noise[row] };
+        format!("{x},{y}\n")
+    };
+    let desk = desk_with(&[0], 0);
+    for (name, rows) in [("log.csv", 0..1500), ("a.csv", 0..1002), ("b.csv", 1002..1500)] {
+        desk.write(name, "x,y\n".to_owned() + &rows.map(line).collect::<String>());
+    }
+    assert!(rows(&desk.json("changepoints log.csv --column y")).is_empty());
+    assert!(rows(&desk.json("changepoints log.csv --column y --x x --exact")).len() > 3);
+    let glitch_first = "x,y\n20,65535\n".to_owned() + &(0..1500).map(line).collect::<String>();
+    desk.write("first.csv", glitch_first);
+    assert_near(&rows(&desk.json("changepoints first.csv --column y --x x")), &[1, 1001], 5);
+    for precision in ["f32", "f64"] {
+        let flags = format!("--column y --x x --precision {precision}");
+        let whole = desk.json(&format!("changepoints log.csv {flags}"));
+        let whole = if precision == "f32" { without(whole, "from_f64") } else { whole };
+        assert_near(&rows(&whole), &[1000], 5);
+        let gain = &whole["parameters"][1];
+        assert!((number(&gain["mean"]) - 36.0).abs() < 3.0 * number(&gain["sd"]), "{gain}");
+        desk.json(&format!("changepoints a.csv {flags} --save part"));
+        assert_eq!(desk.json("changepoints b.csv --resume part --save part"), whole);
+        assert_eq!(desk.json("inspect part"), whole);
+    }
 }
 
 #[test]
 fn the_files_show_the_changes_and_keep_a_users_text_as_text() {
     let desk = desk_with(&two_steps(), 0);
     desk.write("log.csv", log_of(two_steps()).replacen("t,x", "t,<x>", 1));
-    desk.json("changepoints log.csv --column 2 --plot plot.svg --predictions rows.csv");
+    desk.json("changepoints log.csv --column 2 --exact --plot plot.svg --predictions rows.csv");
     let plot = desk.read_text("plot.svg");
     assert!(plot.contains("&lt;x&gt;") && !plot.contains("<x>") && plot.len() < 300_000);
 

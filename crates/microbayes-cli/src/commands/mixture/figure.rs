@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use anyhow::Result;
 use microbayes::distribution::{Density, Normal};
 use microbayes_em::mixture::{Component, MixtureFit};
-use microbayes_host::mixture::{Readings, Search};
+use microbayes_host::mixture::{Readings, Search, State};
 
 use crate::output::OutputFile;
 use crate::plot::{self, Ink, Mark, Panel, Point, Series};
@@ -23,11 +23,12 @@ const SCATTERS: usize = 3;
 const BINS: usize = 50;
 const CURVE_POINTS: u32 = 64;
 
-pub(super) fn save(file: OutputFile, search: &Search) -> Result<()> {
+pub(super) fn save(file: OutputFile, search: &Search, states: &[State]) -> Result<()> {
     let Search { readings: rows, fit, scorer, .. } = search;
     let mut workspace = vec![0.0; scorer.workspace_len()];
     let mut densities = Series::default();
     let mut dots = vec![Vec::new(); scorer.component_count()];
+    let mut in_time = vec![Vec::new(); scorer.component_count()];
     let stride = rows.weights.len().div_ceil(DOTS);
     for (position, reading) in rows.rows().enumerate() {
         // A row with no weight took no part in the fit, and may be anywhere.
@@ -36,7 +37,10 @@ pub(super) fn save(file: OutputFile, search: &Search) -> Result<()> {
             densities.push(rows.indices[position] as f64, score.ln_density);
             // One row from each stretch, at a place that moves so as not to beat with a cycle.
             if position % stride == (position / stride).pow(2) % stride {
-                dots[usize::from(score.component)].push(reading);
+                let hidden = states.get(rows.indices[position] as usize).map(|state| state.path);
+                let state = usize::from(hidden.unwrap_or(score.component));
+                dots[state].push(reading);
+                in_time[state].push((rows.indices[position] as f64, reading[0]));
             }
         }
     }
@@ -49,6 +53,9 @@ pub(super) fn save(file: OutputFile, search: &Search) -> Result<()> {
     }
     panels.push(trace(fit));
     let mut grid: Vec<Vec<Panel>> = panels.chunks(2).map(<[Panel]>::to_vec).collect();
+    if !states.is_empty() {
+        grid.splice(..0, over_time(rows, fit, states, in_time).map(|panel| vec![panel]));
+    }
 
     let ends = [rows.indices.first(), rows.indices.last()].into_iter().flatten();
     let threshold = Mark::Line(ends.map(|&row| (row as f64, scorer.threshold())).collect());
@@ -58,6 +65,28 @@ pub(super) fn save(file: OutputFile, search: &Search) -> Result<()> {
             .with(threshold, Ink::Alert, "threshold for an anomaly"),
     ]);
     plot::save(file, &plot::title("Operating states", &rows.source), &grid)
+}
+
+/// The first column's `dots` in each state, and the states themselves.
+fn over_time(
+    rows: &Readings,
+    fit: &MixtureFit,
+    states: &[State],
+    dots: Vec<Vec<Point>>,
+) -> [Panel; 2] {
+    let mut readings = Panel::new("Readings, by their state", "row", &rows.names[0]);
+    for (state, dots) in dots.into_iter().enumerate() {
+        readings = readings.with(Mark::Dots(dots), Ink::Model(state), &legend(fit, state));
+    }
+    let (mut filtered, mut path) = (Series::default(), Series::default());
+    for (row, state) in states.iter().enumerate() {
+        filtered.push(row as f64, state.filtered.into());
+        path.push(row as f64, state.path.into());
+    }
+    let states = Panel::new("States over time", "row", "state")
+        .with(filtered.line(), Ink::Guide, "as a device has it")
+        .with(path.line(), Ink::Data, "given the whole log");
+    [readings, states]
 }
 
 fn scatter(

@@ -4,15 +4,15 @@ mod figure;
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use microbayes_em::Em;
 use microbayes_em::mixture::{Covariance, LOWEST_RATE, MAX_COMPONENTS};
-use microbayes_host::Precision;
-use microbayes_host::mixture::{self, Mixture};
+use microbayes_host::mixture::{self, Mixture, Search, State};
+use microbayes_host::{Observer, Options, Precision, Report};
 
 use crate::flags::parse::{self, named};
 use crate::flags::{Format, LogArgs};
-use crate::output::{self, Outputs, Progress};
+use crate::output::{self, OutputFile, Outputs, Progress};
 
 /// Find a machine's operating states in a log, and a threshold for readings unlike any of them
 #[derive(clap::Args)]
@@ -24,9 +24,15 @@ pub(crate) struct Args {
     /// The columns that make up a reading
     #[arg(long, value_name = "COL,...", value_delimiter = ',', required = true)]
     columns: Vec<String>,
-    /// The number of states, or auto to choose it by the variational bound on the evidence
+    /// The number of states, or auto to choose it from the log
     #[arg(long, value_name = "K|auto", value_parser = Components::parse, default_value = "auto")]
     components: Components,
+    /// Let states last from row to row: fit a hidden Markov model
+    #[arg(long, conflicts_with = "weights")]
+    markov: bool,
+    /// Write each row's state: as a device would have it, and given the whole log
+    #[arg(long, value_name = "FILE.csv", requires = "markov")]
+    states: Option<PathBuf>,
     /// The shape of each state's covariance
     #[arg(long, value_name = "SHAPE", default_value = "full", value_parser = parse::choice([
         (named("full", "Each state has its own"), Covariance::Full),
@@ -90,12 +96,33 @@ fn rate(text: &str) -> Result<f64, String> {
 }
 
 pub(crate) fn main(args: &Args) -> Result<()> {
+    args.format.print(&fit(args)?.mixture.report())
+}
+
+/// Fits the model, and then has a `board` follow its filter through the log.
+pub(crate) fn replay(args: &Args, board: &mut dyn Observer) -> Result<(Report, Format)> {
+    ensure!(args.markov, "only a mixture with --markov follows a log");
+    let (search, options) =
+        (fit(args)?, Options { skip_broken: args.log.skip_broken, ..Options::default() });
+    let followed = microbayes_host::fit(
+        &search.mixture,
+        &options,
+        &args.log.input(),
+        &mut [board],
+        &mut Vec::new(),
+    )?;
+    Ok((followed.report(), args.format))
+}
+
+/// Fits the model, and writes the files that the flags name.
+fn fit(args: &Args) -> Result<Search> {
     if args.save.is_some() {
         Mixture::check_savable(args.columns.len())?;
     }
     let mut outputs = Outputs::beside(&[&args.log.path]);
     let save = outputs.create_if(args.save.as_deref())?;
     let plot = outputs.create_if(args.plot.as_deref())?;
+    let states_file = outputs.create_if(args.states.as_deref())?;
     let search = output::telling(|messages| {
         // How many starts the search for the number of components takes is not known beforehand.
         let bar = match args.components {
@@ -105,10 +132,22 @@ pub(crate) fn main(args: &Args) -> Result<()> {
         let progress = |is_new_start: bool| bar.advance(is_new_start.into());
         mixture::fit(&args.options(), &args.log.input(), &progress, messages)
     })?;
-    plot.map(|file| figure::save(file, &search)).transpose()?;
+    let is_wanted = plot.is_some() || states_file.is_some();
+    let states = if is_wanted { search.states()?.unwrap_or_default() } else { Vec::new() };
+    states_file.map(|file| write_states(file, &states)).transpose()?;
+    plot.map(|file| figure::save(file, &search, &states)).transpose()?;
     // The state is saved last, so that a run that fails leaves the old one.
     save.map(|file| file.replace_with(&search.mixture.save()?)).transpose()?;
-    args.format.print(&search.mixture.report())
+    Ok(search)
+}
+
+fn write_states(file: OutputFile, states: &[State]) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(file);
+    writer.write_record(["row", "filtered", "path", "probability"])?;
+    for (row, State { filtered, path, probability }) in states.iter().enumerate() {
+        writer.serialize((row, filtered, path, *probability as f32))?;
+    }
+    writer.into_inner().map_err(csv::IntoInnerError::into_error)?.commit()
 }
 
 impl Args {
@@ -116,6 +155,7 @@ impl Args {
         mixture::Options {
             columns: self.columns.clone(),
             components: self.components.0,
+            markov: self.markov,
             covariance: self.covariance,
             weights: self.weights.clone(),
             false_alarm: self.false_alarm,

@@ -15,7 +15,7 @@
 use crate::Real;
 
 /// The noise is Student's t with this many degrees of freedom.
-pub(super) const NOISE_DOF: f64 = 5.0;
+const NOISE_DOF: f64 = 5.0;
 /// The density of that t is this times ω³.
 const NOISE_PEAK: f64 = 0.379_606_689_822_494_4 * (125.0 / 216.0);
 /// One reading in this many is a glitch, as wild as a new segment's first.

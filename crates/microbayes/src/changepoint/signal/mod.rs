@@ -14,7 +14,7 @@ use core::marker::PhantomData;
 
 use microbayes_math::special::quick_ln;
 
-use self::filter::{Filter, GLITCH_EVERY, Kind, NOISE_DOF, Terms};
+use self::filter::{Filter, GLITCH_EVERY, Kind, Terms};
 pub use self::steps::Steps;
 use super::segment::{Opening, Rules, Shared, Weighs};
 use super::{Detector, Hypothesis, Segment};
@@ -34,6 +34,10 @@ const SCALE_READINGS: f64 = 5.0;
 const SCALE_MEMORY: f64 = 64.0;
 /// The scale of Student's t that best fits normal noise with an sd of 1.
 const SCALE_PER_SD: f64 = 0.857;
+/// A forecast has lighter tails than the filters allow for, so that its 95% interval holds that share
+/// of normal noise.
+const FORECAST_DOF: f64 = 10.0;
+const FORECAST_SCALE_PER_SD: f64 = 0.9;
 
 /// The default model of a segment, for a sensor's readings in any unit.
 ///
@@ -189,7 +193,11 @@ impl<T: Real> Estimator for Signal<T> {
         }
         let Trend { level, level_sd, noise_sd, .. } = bank.trend()?;
         let widening = (T::ONE + (level_sd / noise_sd).squared()).sqrt();
-        StudentT::new(level, T::of(SCALE_PER_SD) * noise_sd * widening, T::of(NOISE_DOF))
+        StudentT::new(
+            level,
+            T::of(FORECAST_SCALE_PER_SD) * noise_sd * widening,
+            T::of(FORECAST_DOF),
+        )
     }
 }
 
