@@ -232,7 +232,7 @@ impl Log {
             }
             return Ok(Content::NoData);
         }
-        if self.is_header_again() {
+        if self.starts_like_header() && self.is_header_again() {
             self.tally.headers.add(line);
             return Ok(Content::NoData);
         }
@@ -287,6 +287,14 @@ impl Log {
             }
         }
         Ok(())
+    }
+
+    /// A quick test that nearly every row of data fails.
+    #[inline]
+    fn starts_like_header(&self) -> bool {
+        let first = self.records.cell(0).first();
+        first == self.layout.name(0).as_bytes().first()
+            || first.is_some_and(|byte| !byte.is_ascii())
     }
 
     fn is_header_again(&self) -> bool {

@@ -109,7 +109,8 @@ impl Records {
         if self.count > MAX_COLUMNS {
             return Err(self.error(format!("more than the limit of {MAX_COLUMNS} columns")));
         }
-        Ok(Some(if self.cells().all(<[u8]>::is_empty) { Entry::EmptyRow } else { Entry::Row }))
+        let is_empty = self.bytes[..self.bounds[self.count]].trim_ascii_start().is_empty();
+        Ok(Some(if is_empty { Entry::EmptyRow } else { Entry::Row }))
     }
 
     /// The cells that [`advance`](Self::advance) came to, without quotes or padding.

@@ -362,6 +362,9 @@ impl Finder<'_> {
 pub(crate) fn labels_total(cell: &[u8]) -> bool {
     const LABELS: [&str; 7] =
         ["total", "totals", "grand total", "subtotal", "sum", "average", "mean"];
+    if !cell.first().is_some_and(u8::is_ascii_alphabetic) {
+        return false;
+    }
     let cell = cell.trim_ascii_end();
     let cell = cell.strip_suffix(b":").unwrap_or(cell);
     LABELS.iter().any(|label| cell.eq_ignore_ascii_case(label.as_bytes()))
