@@ -96,6 +96,8 @@ pub enum Precision {
     F64,
     /// Single precision, with the bits that a device gets.
     F32,
+    /// No float: exact integer sums, which only a regression has.
+    Int,
 }
 
 impl Precision {
@@ -106,7 +108,11 @@ impl Precision {
 
 impl fmt::Display for Precision {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if *self == Self::F32 { "f32" } else { "f64" })
+        f.write_str(match self {
+            Self::F64 => "f64",
+            Self::F32 => "f32",
+            Self::Int => "int",
+        })
     }
 }
 
@@ -118,7 +124,7 @@ macro_rules! with_float {
                 type $float = f32;
                 $body
             }
-            $crate::Precision::F64 => {
+            $crate::Precision::F64 | $crate::Precision::Int => {
                 type $float = f64;
                 $body
             }

@@ -34,9 +34,10 @@ pub fn predict(
     if let Some(cause) = saved.why_unknown {
         bail!("{name} can forecast nothing yet: {cause}");
     }
-    ensure!(id == Id::REGRESSION || features.x.is_empty(), "{name} holds {id}, which takes no --x");
+    let is_regression = id == Id::REGRESSION || regression::sums::MODELS.contains(&id);
+    ensure!(is_regression || features.x.is_empty(), "{name} holds {id}, which takes no --x");
     let model: &dyn Model = match id {
-        Id::REGRESSION => {
+        _ if is_regression => {
             ensure!(
                 saved.column.is_some() || !features.x.is_empty(),
                 "{name} names no columns: give --x"
@@ -48,7 +49,7 @@ pub fn predict(
             "{name} holds {id}, which follows its log: give --resume and --predictions to the command that made it"
         ),
     };
-    ensure!(id == Id::REGRESSION || saved.column.is_some(), "{name} names no column to read");
+    ensure!(is_regression || saved.column.is_some(), "{name} names no column to read");
 
     let options = Options { start: Start::Resume(file.clone()), ..Options::default() };
     lineage::hand_on(&options.start, input)?;

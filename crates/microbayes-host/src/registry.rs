@@ -14,6 +14,7 @@ type Open = fn(&SnapshotFile) -> Result<Box<dyn Estimator>>;
 /// The streaming estimators: the models that their snapshots name, and how to open one.
 const REGISTRY: &[(&[Model], Open)] = &[
     (&[Model::REGRESSION], regression::open),
+    (&regression::sums::MODELS, regression::sums::open),
     (&conjugate::MODELS, conjugate::open),
     (&[Model::CHANGE_POINTS], changepoint::open),
 ];

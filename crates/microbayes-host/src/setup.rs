@@ -13,6 +13,11 @@ pub trait Model {
     /// # Errors
     /// If the settings contradict each other, the input or the snapshot.
     fn start<'a>(&self, setup: &mut Setup<'a, '_>) -> Result<Started<'a>>;
+
+    /// Whether it can run in [`Precision::Int`].
+    fn has_integer_form(&self) -> bool {
+        false
+    }
 }
 
 /// A run that has yet to start.

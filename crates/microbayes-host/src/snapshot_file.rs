@@ -59,7 +59,9 @@ impl SnapshotFile {
             }
         }
         let is_robust = frame.layout.model == Model::ROBUST;
-        let has_float = layout.model == Model::NOTES || matches!(layout.float_bits, 32 | 64);
+        let needs_none = matches!(layout.model, Model::NOTES | Model::COUNT)
+            || crate::regression::sums::MODELS.contains(&layout.model);
+        let has_float = needs_none || matches!(layout.float_bits, 32 | 64);
         ensure!(has_float, "{name}: there is no float of {} bits", layout.float_bits);
         // In a dump of flash, what follows may be blank, other data or another snapshot.
         let notes = match Frame::open(frame.rest) {
@@ -97,7 +99,11 @@ impl SnapshotFile {
 
     /// The estimator's float.
     pub fn precision(&self) -> Precision {
-        if self.layout.float_bits == 32 { Precision::F32 } else { Precision::F64 }
+        match self.layout.float_bits {
+            0 => Precision::Int,
+            32 => Precision::F32,
+            _ => Precision::F64,
+        }
     }
 
     /// The estimator's snapshot, without the notes.

@@ -95,6 +95,10 @@ pub fn fit(
     messages: &mut Vec<Message>,
 ) -> Result<Fit> {
     let precision = options.settled_precision()?;
+    ensure!(
+        precision != crate::Precision::Int || model.has_integer_form(),
+        "only regress has integer sums, and only with coefficients that do not drift"
+    );
     let mut history: History = match &options.start {
         Start::Resume(file) => file.notes()?.unwrap_or_default(),
         _ => History::default(),

@@ -10,6 +10,7 @@ mod mixture;
 mod regress;
 mod snapshots;
 mod stored;
+mod sums;
 mod support;
 mod tracking;
 mod vectors;

@@ -61,7 +61,7 @@ pub(crate) fn main(args: &Args) -> Result<()> {
                 text.push(',');
                 text += match (number, file.precision()) {
                     (None, _) => "",
-                    (Some(number), Precision::F64) => digits.format(number),
+                    (Some(number), Precision::F64 | Precision::Int) => digits.format(number),
                     (Some(number), Precision::F32) => digits.format(number as f32),
                 };
             }

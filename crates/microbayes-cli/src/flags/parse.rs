@@ -24,6 +24,10 @@ pub(crate) fn precision() -> impl TypedValueParser<Value = Precision> {
     choice([("f64", Precision::F64), ("f32", Precision::F32)])
 }
 
+pub(crate) fn precision_or_int() -> impl TypedValueParser<Value = Precision> {
+    choice([("f64", Precision::F64), ("f32", Precision::F32), ("int", Precision::Int)])
+}
+
 /// A finite number above zero.
 pub(crate) fn positive(text: &str) -> Result<Literal, &'static str> {
     let is_positive = |number: &Literal| number.double > 0.0 && number.double.is_finite();

@@ -24,8 +24,9 @@ pub(crate) struct StreamArgs {
     /// Use the textbook model of independent readings, and learn every row
     #[arg(long, help_heading = ESTIMATOR)]
     exact: bool,
-    /// The float to compute in; f32 gives a device's bits [default: f64, or that of the snapshot]
-    #[arg(long, value_parser = parse::precision(), help_heading = ESTIMATOR)]
+    /// The float to compute in; f32 gives a device's bits, and int a regression's integer sums
+    /// [default: f64, or that of the snapshot]
+    #[arg(long, value_parser = parse::precision_or_int(), help_heading = ESTIMATOR)]
     precision: Option<Precision>,
     /// Let old rows fade by this factor at each row; 0.99 remembers about 100 rows
     #[arg(long, value_name = "LAMBDA", value_parser = parse::share, help_heading = ESTIMATOR)]

@@ -35,7 +35,7 @@ impl Predictions {
         let mut digits = zmij::Buffer::new();
         let cell = match self.precision {
             _ if number.is_nan() => "",
-            Precision::F64 => digits.format(number),
+            Precision::F64 | Precision::Int => digits.format(number),
             Precision::F32 => digits.format(number as f32),
         };
         self.line.push_field(cell.as_bytes());

@@ -7,6 +7,7 @@ pub(super) fn header(
     file: &SnapshotFile,
     names: &[String],
     prefix: &str,
+    calibration: &str,
     messages: &mut Vec<Message>,
 ) -> String {
     let (layout, bytes) = (file.layout(), file.bytes());
@@ -38,7 +39,7 @@ pub(super) fn header(
 {inputs}
 static const uint8_t {prefix}_snapshot[{upper}_SNAPSHOT_BYTES] = {{
 {bytes}}};
-
+{calibration}
 #endif
 ",
         subject = file.subject(),

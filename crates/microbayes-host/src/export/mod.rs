@@ -4,9 +4,11 @@
 
 mod c;
 pub(crate) mod c_constants;
+mod calibration;
 pub(crate) mod rust;
 
 use anyhow::{Result, bail};
+use microbayes::snapshot::Model;
 
 use crate::{Contents, Message, Precision, SnapshotFile};
 
@@ -59,10 +61,20 @@ pub fn source(
             && let Some(parts) = mixture.parts()?
         {
             let [mixture, filter] = parts.map(|bytes| SnapshotFile::new(file.name(), &bytes));
-            let filter = c::header(&filter?, &[], &format!("{prefix}_markov"), &mut Vec::new());
-            return Ok(format!("{}\n{filter}", c::header(&mixture?, &names, prefix, messages)));
+            let filter = c::header(&filter?, &[], &format!("{prefix}_markov"), "", &mut Vec::new());
+            return Ok(format!("{}\n{filter}", c::header(&mixture?, &names, prefix, "", messages)));
         }
-        return Ok(c::header(&file, &names, prefix, messages));
+        let model = file.layout().model;
+        let plain = match &contents {
+            Contents::Streaming(fit)
+                if model == Model::REGRESSION
+                    || crate::regression::sums::MODELS.contains(&model) =>
+            {
+                calibration::plain_c(&fit.estimator().describe(), names.len(), prefix)
+            }
+            _ => None,
+        };
+        return Ok(c::header(&file, &names, prefix, &plain.unwrap_or_default(), messages));
     }
     let items = match &contents {
         Contents::Streaming(fit) => fit.estimator().rust_items(messages),

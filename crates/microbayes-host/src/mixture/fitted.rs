@@ -194,7 +194,7 @@ impl Mixture {
     pub(crate) fn open(file: &SnapshotFile) -> Result<Self> {
         let scorer = match file.precision() {
             Precision::F32 => AnyScorer::F32(Scoring::open(file)?),
-            Precision::F64 => AnyScorer::F64(Scoring::open(file)?),
+            Precision::F64 | Precision::Int => AnyScorer::F64(Scoring::open(file)?),
         };
         let size = usize::from(file.layout().size);
         let columns = (1..=size).map(|number| number.to_string()).collect();

@@ -4,6 +4,7 @@ mod features;
 mod learner;
 mod segment;
 mod settings;
+pub(crate) mod sums;
 mod tune;
 mod weak_prior;
 
@@ -54,7 +55,14 @@ pub struct Options {
 }
 
 impl Model for Options {
+    fn has_integer_form(&self) -> bool {
+        true
+    }
+
     fn start<'a>(&self, setup: &mut Setup<'a, '_>) -> Result<Started<'a>> {
+        if setup.precision == crate::Precision::Int {
+            return sums::start(self, setup);
+        }
         let shared = setup.options;
         let notes = match &shared.start {
             Start::Fresh => Notes::default(),
