@@ -21,7 +21,7 @@ impl Model {
     /// # Errors
     /// [`Error::UnknownModel`] for one that only a later release of this library can have.
     pub fn from_id(id: u8) -> Result<Self> {
-        let is_known = id >= Self::FIRST_OWN || Self(id).name().is_some();
+        let is_known = id >= Self::FIRST_OWN || Self(id).is_ours();
         if is_known { Ok(Self(id)) } else { Err(Error::UnknownModel(id)) }
     }
 }
@@ -40,6 +40,11 @@ macro_rules! models {
     ($($id:literal $constant:ident $name:literal,)+) => {
         impl Model {
             $(#[doc = concat!("Holds ", $name, ".")] pub const $constant: Self = Self($id);)+
+
+            /// Apart from `name`, so that a restore does not link the names.
+            const fn is_ours(self) -> bool {
+                matches!(self, $(Self::$constant)|+)
+            }
 
             const fn name(self) -> Option<&'static str> {
                 match self.0 {
