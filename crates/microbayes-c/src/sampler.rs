@@ -4,13 +4,16 @@ use core::ffi::c_void;
 
 use microbayes::Pcg32;
 use microbayes::mcmc::{
-    AdaptiveChain, Chain, Checkpoint, Estimate, Goal, Health, Outcome, Summary,
+    AdaptiveChain, Chain, Checkpoint, Doubt, Estimate, Goal, Health, Outcome, Summary,
 };
 use microbayes::snapshot::Snapshot;
 
 use crate::boundary::{array, give, output_array};
 use crate::status::Result;
-use crate::status::mbayes_status::{MBAYES_BUDGET_SPENT, MBAYES_NULL_POINTER, MBAYES_WARMING_UP};
+use crate::status::mbayes_status::{
+    MBAYES_ANOTHER_MODE, MBAYES_BUDGET_SPENT, MBAYES_HEAVY_TAILS, MBAYES_NULL_POINTER,
+    MBAYES_SLOW_MIXING, MBAYES_WARMING_UP,
+};
 use crate::storage::Storage;
 
 /// The log of prior times likelihood, up to a constant, and `-INFINITY` outside the support. It
@@ -27,6 +30,16 @@ unsafe fn density<const D: usize>(
     let callback = callback.ok_or(MBAYES_NULL_POINTER)?;
     // SAFETY: the caller vouches for it.
     Ok(move |parameters: &[f32; D]| unsafe { callback(parameters.as_ptr(), context) })
+}
+
+fn status(outcome: Outcome) -> Result {
+    match outcome {
+        Outcome::Precise => Ok(()),
+        Outcome::Doubtful(Doubt::HeavyTails { .. }) => Err(MBAYES_HEAVY_TAILS),
+        Outcome::Doubtful(Doubt::SlowMixing { .. }) => Err(MBAYES_SLOW_MIXING),
+        Outcome::Doubtful(Doubt::AnotherMode) => Err(MBAYES_ANOTHER_MODE),
+        _ => Err(MBAYES_BUDGET_SPENT),
+    }
 }
 
 /// Counts of what a sampler has met.
@@ -121,6 +134,8 @@ macro_rules! sampler {
             }
 
             /// Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+            /// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+            /// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
             fn [<$name _run>](
                 sampler: *mut $name,
                 ln_density: mbayes_ln_density,
@@ -132,10 +147,22 @@ macro_rules! sampler {
                 let Checkpoint { chain, rng } = $name::get_mut(sampler)?;
                 let summary = $summary::get_mut(summary)?;
                 let goal = Goal::ess(ess, max_steps.into());
-                match chain.run(density(ln_density, context)?, rng, summary, goal)? {
-                    Outcome::Precise => Ok(()),
-                    Outcome::BudgetSpent => Err(MBAYES_BUDGET_SPENT),
+                status(chain.run(density(ln_density, context)?, rng, summary, goal)?)
+            }
+
+            /// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+            fn [<$name _other_mode>](
+                sampler: *const $name,
+                found: *mut bool,
+                mode: *mut f32,
+                length: usize,
+            ) {
+                let (mode, other) = (output_array(mode, length)?, $name::get(sampler)?.chain.other_mode());
+                give::<bool>(found, other.is_some())?;
+                if let Some(other) = other {
+                    mode.write(other);
                 }
+                Ok(())
             }
 
             /// Carries on under a changed density. With `retune`, it warms up again.

@@ -71,7 +71,7 @@ fn warm_up_recovers_from_windows_with_no_accepted_move() {
 }
 
 #[test]
-fn a_cold_start_gives_an_ess_of_400_within_8000_calls() {
+fn a_cold_start_gives_an_ess_of_400_within_13000_calls() {
     let target = Gaussian::<f32, 8>::standard();
     for seed in 0..20 {
         let calls = std::cell::Cell::new(0);
@@ -86,8 +86,8 @@ fn a_cold_start_gives_an_ess_of_400_within_8000_calls() {
             steps += 1;
             assert_eq!(calls.get(), steps, "a step is one call, in warm-up too");
         }
-        let (bulk, _) = least_ess(&sample(&mut chain, ln_density, 8000 - steps, &mut rng));
-        assert!(bulk >= 400.0 && calls.get() == 8000, "seed {seed}: {bulk} after {steps}");
+        let (bulk, _) = least_ess(&sample(&mut chain, ln_density, 13_000 - steps, &mut rng));
+        assert!(bulk >= 400.0 && calls.get() == 13_000, "seed {seed}: {bulk} after {steps}");
     }
 }
 

@@ -4,6 +4,7 @@ mod adaptive;
 #[allow(dead_code, unreachable_pub, reason = "shared with the benchmarks")]
 #[path = "../../../harness/scenarios/src/shared/densities.rs"]
 mod densities;
+mod doubts;
 mod invariance;
 mod maximum;
 mod posteriordb;
@@ -35,11 +36,12 @@ fn sample<T: Real, K: Kernel<T, [T; D], Pcg32>, const D: usize>(
     columns
 }
 
-/// How many Monte Carlo standard errors the mean of `values` is from `expected`.
+/// How many Monte Carlo standard errors the mean of `values` is from `expected`: infinitely many
+/// if they never move.
 fn errors_from(values: impl IntoIterator<Item = f64>, expected: f64) -> f64 {
     let values: Vec<f64> = values.into_iter().collect();
     let chain = Chains::single(&values).unwrap();
-    ((chain.mean() - expected) / chain.mcse_mean().unwrap()).abs()
+    ((chain.mean() - expected) / chain.mcse_mean().unwrap_or(0.0)).abs()
 }
 
 /// Fails unless the mean of `values` is within 4 Monte Carlo standard errors of `expected`.

@@ -1,6 +1,6 @@
 //! Seven posteriors from posteriordb (Magnusson and others), whose reference draws are Stan's.
 
-use microbayes::mcmc::{Chain, Support};
+use microbayes::mcmc::{BoundedChain, Chain, Goal, Outcome, Summary, Support};
 use microbayes::{Pcg32, Real, Size, Supported};
 use microbayes_diagnostics::Chains;
 use microbayes_math::variate::uniform;
@@ -8,6 +8,7 @@ use microbayes_tests::{reference_file, reference_text};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use crate::doubts::seeds;
 use crate::{Density, sample};
 
 #[derive(Deserialize)]
@@ -54,6 +55,8 @@ impl Posterior {
     ) where
         Size<D>: Supported,
     {
+        assert_precise::<f64, D>(ln_density, ends);
+        assert_precise::<f32, D>(ln_density, ends);
         for chains in [
             four_chains::<f64, D>(ln_density, ends, draws),
             four_chains::<f32, D>(ln_density, ends, draws),
@@ -76,7 +79,41 @@ impl Posterior {
     }
 }
 
-/// From scattered starts that know nothing of the data: within (-2, 2), or (0, 1) if bounded.
+/// From a scattered start that knows nothing of the data: within (-2, 2), or (0, 1) if bounded.
+fn scattered<T: Real, const D: usize>(
+    ln_density: Density<T, D>,
+    ends: [(f64, f64); D],
+    rng: &mut Pcg32,
+) -> BoundedChain<T, D>
+where
+    Size<D>: Supported,
+{
+    let supports = ends.map(|(lower, upper)| Support::Between(T::of(lower), T::of(upper)));
+    let scatter = |lower: f64, u: f64| T::of(if lower.is_finite() { u } else { 4.0 * u - 2.0 });
+    let starts = std::iter::repeat_with(|| ends.map(|(lower, _)| scatter(lower, uniform(rng))));
+    starts.take(100).find_map(|start| Chain::bounded(ln_density, start, supports).ok()).unwrap()
+}
+
+/// The checks raise a false alarm in at most 3% of runs.
+fn assert_precise<T: Real, const D: usize>(ln_density: Density<f64, D>, ends: [(f64, f64); D])
+where
+    Size<D>: Supported,
+{
+    let calls = std::cell::Cell::new(0);
+    let rounded: Density<T, D> = &|x| {
+        calls.set(calls.get() + 1);
+        T::of(ln_density(&x.map(T::to_f64)))
+    };
+    let outcomes = seeds(2).map(|mut rng| {
+        let goal = Goal::ess(T::of(400.0), 200_000);
+        scattered(rounded, ends, &mut rng).run(rounded, &mut rng, &mut Summary::new(), goal)
+    });
+    let alarms: Vec<_> = outcomes.filter(|outcome| *outcome != Ok(Outcome::Precise)).collect();
+    let runs = seeds(2).count();
+    println!("{D} parameters in f{}: {} calls a run, {alarms:?}", T::BITS, calls.get() / runs);
+    assert!(alarms.len() <= 3 * runs / 100);
+}
+
 fn four_chains<T: Real, const D: usize>(
     ln_density: Density<f64, D>,
     ends: [(f64, f64); D],
@@ -86,17 +123,9 @@ where
     Size<D>: Supported,
 {
     let rounded: Density<T, D> = &|x| T::of(ln_density(&x.map(T::to_f64)));
-    let supports = ends.map(|(lower, upper)| Support::Between(T::of(lower), T::of(upper)));
     [1, 2, 3, 4].map(|seed| {
         let mut rng = Pcg32::new(seed, seed);
-        let scatter = |lower: f64, u: f64| T::of(if lower.is_finite() { u } else { 4.0 * u - 2.0 });
-        let starts =
-            std::iter::repeat_with(|| ends.map(|(lower, _)| scatter(lower, uniform(&mut rng))));
-        let mut chain = starts
-            .take(100)
-            .find_map(|start| Chain::bounded(rounded, start, supports).ok())
-            .unwrap();
-        sample(&mut chain, rounded, draws, &mut rng)
+        sample(&mut scattered(rounded, ends, &mut rng), rounded, draws, &mut rng)
     })
 }
 

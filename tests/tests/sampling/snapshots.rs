@@ -28,7 +28,7 @@ fn an_adaptive_chain() {
             chain.step(cut_banana, rng);
             chain.state()[1].into()
         },
-        (173, 0x752d_15b5),
+        (212, 0x5a57_8b4d),
     );
 }
 
@@ -74,7 +74,7 @@ fn a_chain_of_every_other_kernel() {
             chain.step(ln_density, rng);
             chain.ln_density().into()
         },
-        (201, 0xf1f2_8670),
+        (241, 0xbf64_fc04),
     );
     assert_eq!(refusal(&mut new(2.0), &saved(&new(1.0))), snapshot::Error::SettingsDiffer);
 }
@@ -97,7 +97,7 @@ fn a_summary() {
         summary.observe(&draw(step)).unwrap();
         summary.estimates().map_or(0.0, |[x, _]| x.rhat.unwrap_or(x.sd).into())
     };
-    check_owned(Summary::new, step, (342, 0xfc53_5d51));
+    check_owned(Summary::new, step, (352, 0xf71f_97a2));
 }
 
 #[test]

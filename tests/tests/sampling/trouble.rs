@@ -157,7 +157,12 @@ fn an_improper_posterior_gives_no_draws() {
 fn warm_up_keeps_to_its_limit() {
     let kernel = Adaptive::new(&[1.0_f32; 2]).unwrap().with_warm_up_limit(1500);
     let (mut chain, mut rng) = (Chain::new(banana, [1.0; 2], kernel).unwrap(), Pcg32::new(1, 1));
-    assert!((0..1500).all(|_| chain.step(banana, &mut rng).phase == Phase::WarmUp));
+    let mut steps = 0;
+    while chain.kernel().phase() == Phase::WarmUp {
+        chain.step(banana, &mut rng);
+        steps += 1;
+    }
+    assert!((1500..=1500 + Adaptive::<f32, 2>::CHECK_LIMIT).contains(&steps), "{steps}");
     assert_eq!(chain.health().acceptance_rate::<f32>(), None);
 
     let moves = (0..1000).filter(|_| {

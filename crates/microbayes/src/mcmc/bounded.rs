@@ -4,8 +4,15 @@ use core::array;
 
 use microbayes_math::packed::{Size, Supported};
 
-use super::{Adaptive, Chain, Kernel, Position, Step};
+use super::{Adaptive, Chain, Kernel, Phase, Position, Step};
 use crate::{Error, Real, Result};
+
+/// Mass that is nearer to a bound than the float can tell is lost. A state within this many ε of a
+/// bound is a sign of it, and adds this much to a tally that every other state takes 1 from. So the
+/// tally climbs to its limit only if over 1% of the states are there.
+const AT_A_BOUND: f64 = 8.0;
+const CROWDING_STEP: u16 = 100;
+const CROWDED: u16 = 3000;
 
 /// The values that one parameter can take. The ends are not among them.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +45,11 @@ impl<T: Real> Support<T> {
     fn contains(self, x: T) -> bool {
         let (lower, upper) = self.ends();
         lower < x && x < upper
+    }
+
+    fn is_at_a_bound(self, x: T) -> bool {
+        let (lower, upper) = self.ends();
+        (x - lower).lesser(upper - x) < T::of(AT_A_BOUND) * T::EPSILON * x.abs()
     }
 
     /// The free coordinate y of x, and ln dx/dy up to a constant.
@@ -98,6 +110,7 @@ impl<T: Real> Support<T> {
 #[cfg_attr(feature = "defmt", derive(defmt::Format))]
 pub struct Bounded<T, K, const D: usize> {
     pub(super) supports: [Support<T>; D],
+    pub(super) crowding: u16,
     /// The kernel that moves the free coordinates.
     pub kernel: K,
 }
@@ -108,7 +121,7 @@ impl<T: Real, K, const D: usize> Bounded<T, K, D> {
     /// # Errors
     /// If the start is not inside the supports, or an interval's length overflows.
     pub fn new(start: &[T; D], supports: [Support<T>; D], kernel: K) -> Result<Self> {
-        free_start(&supports, start).map(|_| Self { supports, kernel })
+        free_start(&supports, start).map(|_| Self { supports, crowding: 0, kernel })
     }
 }
 
@@ -121,7 +134,7 @@ where
     /// # Errors
     /// As [`Bounded::new`] and [`Adaptive::new`].
     pub fn adaptive(start: &[T; D], supports: [Support<T>; D]) -> Result<Self> {
-        Ok(Self { supports, kernel: Adaptive::new(&free_start(&supports, start)?)? })
+        Ok(Self { supports, crowding: 0, kernel: Adaptive::new(&free_start(&supports, start)?)? })
     }
 }
 
@@ -142,6 +155,12 @@ where
         supports: [Support<T>; D],
     ) -> Result<Self> {
         Self::new(ln_density, start, Bounded::adaptive(&start, supports)?)
+    }
+
+    /// The second peak that warm-up found, if it found one.
+    pub fn other_mode(&self) -> Option<[T; D]> {
+        let Bounded { supports, kernel, .. } = &self.kernel;
+        kernel.other_mode().map(|free| convert(supports, &free, Support::constrain).0)
     }
 }
 
@@ -210,7 +229,17 @@ where
             *position = Position::new(point, free.ln_density - ln_jacobian);
         }
         position.cached_neg_ln_q = free.cached_neg_ln_q;
-        step
+        self.crowding = if supports.iter().zip(position.state).any(|(s, x)| s.is_at_a_bound(x)) {
+            self.crowding.saturating_add(CROWDING_STEP).min(2 * CROWDED)
+        } else {
+            self.crowding.saturating_sub(1)
+        };
+        let is_crowded = step.phase == Phase::Sampling && self.crowding > CROWDED;
+        if is_crowded { Step { phase: Phase::BelowResolution, ..step } } else { step }
+    }
+
+    fn has_found_another_mode(&self) -> bool {
+        self.kernel.has_found_another_mode()
     }
 }
 

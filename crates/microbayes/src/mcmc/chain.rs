@@ -85,6 +85,11 @@ where
     pub fn adaptive(ln_density: impl FnOnce(&[T; D]) -> T, start: [T; D]) -> Result<Self> {
         Self::new(ln_density, start, Adaptive::new(&start)?)
     }
+
+    /// The second peak that warm-up found, if it found one.
+    pub fn other_mode(&self) -> Option<[T; D]> {
+        self.kernel.other_mode()
+    }
 }
 
 impl<T: Real, S: Clone, K> Chain<T, S, K> {
@@ -137,7 +142,8 @@ impl<T: Real, S: Clone, K> Chain<T, S, K> {
             Phase::Unsettled => Err(Error::NotKnownYet { what: "the posterior's shape" }),
             Phase::BelowResolution => Err(Error::OutOfRange {
                 what: "each parameter's spread",
-                must_be: "well above the float's rounding: subtract its offset, or use f64",
+                must_be: "well above the float's rounding: give a proper prior, subtract its offset, \
+                          or use f64",
             }),
         }
     }

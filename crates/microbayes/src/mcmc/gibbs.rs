@@ -187,6 +187,10 @@ macro_rules! scans {
             ) -> Step {
                 Step::NONE $(+ self.$index.step(position.hand_over(), ln_density, rng))+
             }
+
+            fn has_found_another_mode(&self) -> bool {
+                $(self.$index.has_found_another_mode())||+
+            }
         }
 
         impl<T: Real, S, R: Rng + ?Sized, $($kernel: Kernel<T, S, R>),+> Kernel<T, S, R>
@@ -205,6 +209,10 @@ macro_rules! scans {
                     _ => Step::NONE,
                 };
                 self.overall(step, chosen, count)
+            }
+
+            fn has_found_another_mode(&self) -> bool {
+                self.kernels.has_found_another_mode()
             }
         }
     };
@@ -234,5 +242,9 @@ impl<T, S, R: ?Sized, K: Kernel<T, S, R>> Kernel<T, S, R> for BurnIn<K> {
         let Some(steps) = self.steps.checked_sub(1) else { return step };
         self.steps = steps;
         Step { phase: Phase::WarmUp, ..step }
+    }
+
+    fn has_found_another_mode(&self) -> bool {
+        self.kernel.has_found_another_mode()
     }
 }

@@ -18,6 +18,11 @@ pub trait Kernel<T, S, R: ?Sized> {
         ln_density: &mut impl FnMut(&S) -> T,
         rng: &mut R,
     ) -> Step;
+
+    /// Whether it knows the posterior to have more than one mode. A run then says so.
+    fn has_found_another_mode(&self) -> bool {
+        false
+    }
 }
 
 impl<T, S, R: ?Sized, K: Kernel<T, S, R>> Kernel<T, S, R> for &mut K {
@@ -29,6 +34,10 @@ impl<T, S, R: ?Sized, K: Kernel<T, S, R>> Kernel<T, S, R> for &mut K {
         rng: &mut R,
     ) -> Step {
         K::step(self, position, ln_density, rng)
+    }
+
+    fn has_found_another_mode(&self) -> bool {
+        K::has_found_another_mode(self)
     }
 }
 
@@ -79,7 +88,7 @@ pub enum Phase {
     WarmUp,
     /// Warm-up reached its limit without finding a shape. The density may be improper.
     Unsettled,
-    /// A parameter's spread is within a few roundings of its value.
+    /// Rounding shapes the posterior: it is only a few floats wide, or piled against a bound.
     BelowResolution,
 }
 

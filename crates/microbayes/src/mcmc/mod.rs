@@ -40,6 +40,7 @@ pub(crate) mod chain;
 mod gibbs;
 mod kernel;
 mod metropolis;
+mod outcome;
 mod run;
 mod series;
 mod slice;
@@ -54,7 +55,8 @@ pub use chain::{AdaptiveChain, Chain, Health};
 pub use gibbs::{Block, BurnIn, Coordinates, Exact, RandomScan};
 pub use kernel::{Kernel, Phase, Position, Step};
 pub use metropolis::{Metropolis, Proposal};
-pub use run::{Goal, Outcome};
+pub use outcome::{Doubt, Outcome};
+pub use run::Goal;
 pub use slice::Slice;
 #[cfg(feature = "serde")]
 pub use snapshot::{Checkpoint, Stored};

@@ -2,17 +2,26 @@
 
 use microbayes_math::packed::{Size, Supported};
 
-use super::{Chain, Kernel, Summary, split_rhat};
+use super::{Chain, Doubt, Kernel, Outcome, Summary, split_rhat};
 use crate::{Error, Real, Result};
 
 /// With fewer independent draws than this, an error estimate is not itself to be trusted.
 const LEAST_ESS: f64 = 100.0;
 /// A chain whose early and late parts disagree by more has not settled.
 const MOST_RHAT: f64 = 1.02;
-/// Stopping at the first good estimate favours lucky ones, so each is is_due down by this many of
+/// Stopping at the first good estimate favours lucky ones, so each is marked down by this many of
 /// its own standard errors.
 const CAUTION: f64 = 1.5;
 const DRAWS_BETWEEN_CHECKS: u64 = 64;
+/// A variance from n independent draws has a relative variance of (kurtosis - 1)/n. So each unit of
+/// kurtosis beyond a normal's asks for this much ESS. Where there is no variance, the draws' kurtosis
+/// grows with their number, and the ESS never catches up.
+const ESS_PER_KURTOSIS: f64 = 250.0;
+/// Ordinary posteriors take under half this many steps for an effective draw. A slower chain must
+/// have this many effective draws for each step that one takes.
+const SLOW: f64 = 64.0;
+/// By this many draws, a quantity that moves and still has no ESS is slower than that.
+const DRAWS_TO_SHOW_AN_ESS: u64 = 16_384;
 
 /// How precise the means of `K` quantities must be, and how many steps that may take.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,8 +45,16 @@ impl<T: Real, const K: usize> Goal<T, K> {
     }
 
     /// Whether `summary` is this precise, for a main loop that steps the chain itself. Never with
-    /// an ESS under 100, a quantity that has hardly moved, or a chain that still drifts.
+    /// an ESS under 100, a quantity that has hardly moved, a chain that still drifts, or a
+    /// [`doubt`](Summary::doubt). A summary cannot know of [`Chain::other_mode`].
     pub fn is_met(&self, summary: &Summary<T, K>) -> bool
+    where
+        Size<K>: Supported,
+    {
+        self.is_reached(summary) && summary.doubt().is_none()
+    }
+
+    fn is_reached(&self, summary: &Summary<T, K>) -> bool
     where
         Size<K>: Supported,
     {
@@ -56,14 +73,27 @@ impl<T: Real, const K: usize> Goal<T, K> {
     }
 }
 
-/// Why a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "defmt", derive(defmt::Format))]
-pub enum Outcome {
-    /// The goal is met.
-    Precise,
-    /// The steps ran out first. Another run with the same summary carries on.
-    BudgetSpent,
+impl<T: Real, const K: usize> Summary<T, K>
+where
+    Size<K>: Supported,
+{
+    /// What in the draws so far speaks against their errors: heavy tails, or slow mixing.
+    pub fn doubt(&self) -> Option<Doubt> {
+        let (dof, count) = (self.dof().ok()?, T::from_u64(self.count));
+        self.series.iter().enumerate().find_map(|(quantity, series)| {
+            let Some((ess, _)) = self.ess(quantity, dof) else {
+                let is_slow = self.count >= DRAWS_TO_SHOW_AN_ESS && series.has_moved();
+                return is_slow.then_some(Doubt::SlowMixing { quantity });
+            };
+            let (excess, steps_a_draw) = (count * series.concentration - T::of(3.0), count / ess);
+            // The indicator of a rare event has a high kurtosis, but no tail.
+            if !series.is_indicator && ess < T::of(ESS_PER_KURTOSIS) * excess {
+                return Some(Doubt::HeavyTails { quantity });
+            }
+            let is_slow = steps_a_draw > T::of(SLOW) && ess < T::of(SLOW) * steps_a_draw;
+            is_slow.then_some(Doubt::SlowMixing { quantity })
+        })
+    }
 }
 
 impl<T: Real, S: Clone, K> Chain<T, S, K> {
@@ -91,11 +121,15 @@ impl<T: Real, S: Clone, K> Chain<T, S, K> {
             if let Some(draw) = self.draw()? {
                 summary.observe(&quantities(draw)?)?;
                 if summary.count().is_multiple_of(DRAWS_BETWEEN_CHECKS) && goal.is_met(summary) {
-                    return Ok(Outcome::Precise);
+                    break;
                 }
             }
         }
-        Ok(if goal.is_met(summary) { Outcome::Precise } else { Outcome::BudgetSpent })
+        if !goal.is_reached(summary) {
+            return Ok(Outcome::BudgetSpent);
+        }
+        let another_mode = self.kernel.has_found_another_mode().then_some(Doubt::AnotherMode);
+        Ok(another_mode.or_else(|| summary.doubt()).map_or(Outcome::Precise, Outcome::Doubtful))
     }
 }
 

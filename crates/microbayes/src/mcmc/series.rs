@@ -27,6 +27,10 @@ pub(super) struct Series<T> {
     pub(super) origin: T,
     pub(super) last: T,
     pub(super) changes: u8,
+    /// Whether every draw has been 0 or 1.
+    pub(super) is_indicator: bool,
+    /// Σd⁴/(Σd²)² of the deviations d, which is the kurtosis over the count. It cannot overflow.
+    pub(super) concentration: T,
     /// The running mean at the last three counts in 1, 2, 3, 4, 6, 8, 12..., oldest first.
     pub(super) checkpoints: [T; 3],
     pub(super) levels: [Level<T>; LEVELS],
@@ -43,6 +47,8 @@ impl<T: Real> Series<T> {
         origin: T::ZERO,
         last: T::ZERO,
         changes: 0,
+        is_indicator: true,
+        concentration: T::ZERO,
         checkpoints: [T::ZERO; 3],
         levels: [Level { filling: T::ZERO, mean: T::ZERO, squares: T::ZERO }; LEVELS],
     };
@@ -55,6 +61,7 @@ impl<T: Real> Series<T> {
         }
         self.changes = self.changes.saturating_add((draw != self.last).into());
         self.last = draw;
+        self.is_indicator = self.is_indicator && (draw == T::ZERO || draw == T::ONE);
 
         let (mut value, mut values) = (draw - self.origin, count);
         for level in &mut self.levels {
@@ -68,6 +75,17 @@ impl<T: Real> Series<T> {
             level.mean += deviation / as_real(values);
             level.squares += deviation * (value - level.mean);
         }
+    }
+
+    /// Takes the latest draw's `square`, and the sum of `squares` that includes it.
+    #[inline]
+    pub(super) fn observe_square(&mut self, square: T, squares: T) {
+        let share = square / squares.greater(T::MIN_POSITIVE);
+        self.concentration += share * (share - (T::TWO - share) * self.concentration);
+    }
+
+    pub(super) const fn has_moved(&self) -> bool {
+        self.changes >= FEWEST_CHANGES
     }
 
     /// Notes the running mean, less the origin, at a count that [`is_checkpoint`].
@@ -92,7 +110,7 @@ impl<T: Real> Series<T> {
         }
         // That is a batch's length in autocorrelation times. At 4, the bias is an eighth.
         let (relative_length, long_run) = chosen?;
-        (relative_length >= T::of(4.0) && self.changes >= FEWEST_CHANGES).then_some(long_run)
+        (relative_length >= T::of(4.0) && self.has_moved()).then_some(long_run)
     }
 }
 

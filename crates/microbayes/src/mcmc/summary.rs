@@ -105,6 +105,8 @@ where
         for (i, (series, mean)) in self.series.iter_mut().zip(&mut self.means).enumerate() {
             mean.add(deviations[i] * share);
             series.observe(draw[i], self.count);
+            series
+                .observe_square(weighted[i] * deviations[i], entry(self.scatter[0].as_ref(), i, i));
             if is_due {
                 series.checkpoint(mean.high - series.origin + mean.low);
             }

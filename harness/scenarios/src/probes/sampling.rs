@@ -59,7 +59,8 @@ where
     let chain: &mut AdaptiveChain<T, D> = any();
     keep(chain.run(density, any::<&mut Pcg32>(), any(), any()));
     chain.kernel_mut().retune();
-    keep((chain.kernel().covariance(), chain.kernel().jump_share()));
+    keep((chain.kernel().covariance(), chain.kernel().jump_share(), chain.other_mode()));
+    keep(any::<&BoundedChain<T, D>>().other_mode());
     keep(any::<Adaptive<T, D>>().with_warm_up_limit(any()));
 
     let summary: &mut Summary<T, D> = any();

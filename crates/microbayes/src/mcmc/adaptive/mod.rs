@@ -1,5 +1,7 @@
 //! The default sampler: Metropolis-Hastings that learns the posterior's shape, then freezes.
 
+mod checks;
+mod hop;
 mod proposal;
 mod quadratic_fit;
 #[cfg(feature = "serde")]
@@ -11,6 +13,7 @@ use microbayes_math::packed::{Size, Supported};
 use nalgebra::SMatrix;
 use rand_core::Rng;
 
+use self::checks::Checks;
 use self::warm_up::WarmUp;
 use super::accept::accepts;
 use super::{Kernel, Phase, Position, Step};
@@ -34,6 +37,9 @@ const WIDE_JUMP_SCALES: [f32; 8] = [1.4, 1.7, 2.0, 2.0, 2.5, 2.5, 3.0, 5.0];
 ///
 /// The better jumps did in warm-up, the more of them there are, but the other two moves keep at
 /// least one step in 16 between them. The [module](super) has an example.
+///
+/// Warm-up ends with checks for an improper ridge and for mass that the fit has missed. If they find
+/// such mass, one step in four is a *hop* to it or back.
 #[derive(Clone, Debug, PartialEq)]
 #[doc(alias = "adaptive Metropolis", alias = "independence sampler", alias = "random walk")]
 pub struct Adaptive<T: Real, const D: usize>
@@ -44,6 +50,7 @@ where
     turn: u8,
     phase: Phase,
     warm_up: WarmUp<T, D>,
+    checks: Checks<T, D>,
 }
 
 /// What warm-up learns.
@@ -90,6 +97,15 @@ impl Move {
     /// In warm-up, three in four of the moves that are not jumps go along one axis.
     const fn is_along_axis(self) -> bool {
         (self.bits >> 16) & 0b11 > 0
+    }
+
+    /// After warm-up, one move in four is a hop if there is somewhere to hop to.
+    const fn is_hop(self) -> bool {
+        !self.is_along_axis()
+    }
+
+    const fn is_outward(self) -> bool {
+        (self.bits >> 18) & 1 == 0
     }
 
     /// The least significant bits of the proposal.
@@ -181,8 +197,10 @@ impl<T: Real, const D: usize> Adaptive<T, D>
 where
     Size<D>: Supported,
 {
-    /// The most steps that warm-up takes, unless another limit is set.
-    pub const WARM_UP_LIMIT: u32 = WarmUp::<T, D>::DEFAULT_LIMIT;
+    /// The most steps that warm-up takes, with its checks, unless another limit is set.
+    pub const WARM_UP_LIMIT: u32 = WarmUp::<T, D>::DEFAULT_LIMIT + Self::CHECK_LIMIT;
+    /// The most steps that the checks at the end of warm-up take.
+    pub const CHECK_LIMIT: u32 = Checks::<T, D>::MOST_STEPS;
 
     /// A kernel for a chain that will start at `start`.
     ///
@@ -200,22 +218,31 @@ where
             tuning: Tuning { whitening, walk_scale, jumps_a_round: ROUND / 2 },
             turn: 0,
             phase: Phase::WarmUp,
-            warm_up: WarmUp::new(Self::WARM_UP_LIMIT),
+            warm_up: WarmUp::new(WarmUp::<T, D>::DEFAULT_LIMIT),
+            checks: Checks::IDLE,
         }
     }
 
-    /// The same kernel, with warm-up begun anew and ending after at most this many steps.
+    /// The same kernel, with warm-up begun anew and its fit ending after at most this many steps.
+    /// The checks follow, in at most [`CHECK_LIMIT`](Self::CHECK_LIMIT) more.
     ///
     /// A limit that leaves no time to confirm the fit ends in [`Phase::Unsettled`].
     #[must_use]
     pub fn with_warm_up_limit(self, steps: u32) -> Self {
-        Self { phase: Phase::WarmUp, warm_up: WarmUp::new(steps), ..self }
+        Self { phase: Phase::WarmUp, warm_up: WarmUp::new(steps), checks: Checks::IDLE, ..self }
     }
 
     /// Goes back into warm-up from the present tuning, for a posterior that has moved.
     pub fn retune(&mut self) {
         self.phase = Phase::WarmUp;
         self.warm_up = WarmUp::new(self.warm_up.limit);
+        self.checks = Checks::IDLE;
+    }
+
+    /// The second peak that warm-up found, if it found one.
+    pub fn other_mode(&self) -> Option<[T; D]> {
+        let found = self.checks.found.map(|hop| hop.centre);
+        found.filter(|centre| *centre != self.tuning.whitening.centre)
     }
 
     /// Whether warm-up has ended, and how.
@@ -239,6 +266,7 @@ where
         Move { turn: self.turn, bits: rng.next_u32() }
     }
 
+    /// Whether the chain moved, or `None` if the checks want an ordinary step.
     #[cold]
     #[inline(never)]
     fn step_in_warm_up<R: Rng + ?Sized>(
@@ -246,9 +274,13 @@ where
         position: &mut Position<T, [T; D]>,
         ln_density: &mut impl FnMut(&[T; D]) -> T,
         rng: &mut R,
-    ) -> bool {
+    ) -> Option<bool> {
+        if self.checks.have_begun() {
+            self.phase = self.checks.step(&self.tuning.whitening, position, ln_density, rng)?;
+            return Some(false);
+        }
         let chosen = self.next_move(rng);
-        let Self { tuning, warm_up, phase, .. } = self;
+        let Self { tuning, warm_up, phase, checks, .. } = self;
         let accepted = warm_up.propose(tuning, position, chosen, rng).is_some_and(|candidate| {
             let there = ln_density(&candidate.point);
             if chosen.is_jump(tuning.jumps_a_round) {
@@ -259,8 +291,11 @@ where
             }
             candidate.accept_or_reject(position, there, chosen, rng)
         });
-        *phase = warm_up.learn(tuning, position, chosen, accepted);
-        accepted
+        match warm_up.learn(tuning, position, chosen, accepted) {
+            Phase::Sampling => checks.begin(),
+            other => *phase = other,
+        }
+        Some(accepted)
     }
 }
 
@@ -288,15 +323,26 @@ where
         rng: &mut R,
     ) -> Step {
         let phase = self.phase;
-        let accepted = if phase == Phase::WarmUp {
-            self.step_in_warm_up(position, ln_density, rng)
+        let accepted = if phase == Phase::WarmUp
+            && let Some(accepted) = self.step_in_warm_up(position, ln_density, rng)
+        {
+            accepted
         } else {
             let chosen = self.next_move(rng);
-            let candidate = self.tuning.propose(position, chosen, rng);
+            let candidate = match &self.checks.found {
+                Some(hop) if chosen.is_hop() => {
+                    hop.propose(&self.tuning.whitening.centre, &position.state, chosen.is_outward())
+                }
+                _ => self.tuning.propose(position, chosen, rng),
+            };
             let there = ln_density(&candidate.point);
             candidate.accept_or_reject(position, there, chosen, rng)
         };
         Step { phase, ..Step::single(accepted) }
+    }
+
+    fn has_found_another_mode(&self) -> bool {
+        self.other_mode().is_some()
     }
 }
 

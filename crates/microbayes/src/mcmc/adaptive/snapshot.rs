@@ -5,6 +5,8 @@ use core::slice::from_mut;
 use microbayes_math::packed::{self, Size, Supported, triangle_len};
 
 use super::Adaptive;
+use super::checks::Checks;
+use super::hop::Hop;
 use crate::Real;
 use crate::mcmc::snapshot::Stored;
 use crate::snapshot::{Model, Reader, Result, Working, Writer, field_bytes};
@@ -16,21 +18,72 @@ const fn warm_up_part(size: usize) -> Working {
     Working::new(1, 2 * triangle_len(size) + 3 * size + 4, 15 + size)
 }
 
+/// The checks under way. Without it, they start again after a short warm-up.
+const fn checks_part(size: usize) -> Working {
+    Working::new(1, 2 * size + 4, 3)
+}
+
+impl<T: Real, const D: usize> Checks<T, D>
+where
+    Size<D>: Supported,
+{
+    const MAX_BYTES: usize =
+        field_bytes::<T>(3 * D + 5, 0) + Working::HEAD_BYTES + <(u32, [u8; 3])>::MAX_BYTES;
+
+    fn write(&self, out: &mut impl Writer) {
+        out.flag(self.found.is_some());
+        if let Some(hop) = &self.found {
+            out.floats(&hop.centre);
+            out.float(hop.ln_scale);
+        }
+        out.working(checks_part(D));
+        out.floats(&self.start);
+        out.floats(&self.scout);
+        out.floats(&[self.typical, self.reach, self.height, self.stride]);
+        (self.steps, self.stage, self.coarse_probes).write(out);
+    }
+
+    /// Format 1 had no checks. A chain of that format makes them when its next warm-up ends.
+    fn read(input: &mut impl Reader) -> Result<Self> {
+        let mut checks = Self::IDLE;
+        if input.format() == 1 {
+            return Ok(checks);
+        }
+        if input.flag(WHAT)? {
+            let mut centre = [T::ZERO; D];
+            input.fill_finite(&mut centre, WHAT)?;
+            checks.found = Some(Hop { centre, ln_scale: input.finite(WHAT)? });
+        }
+        if input.working::<T>(checks_part(D))? {
+            let mut floats = [T::ZERO; 4];
+            for floats in [&mut checks.start[..], &mut checks.scout, &mut floats] {
+                input.fill_finite(floats, WHAT)?;
+            }
+            [checks.typical, checks.reach, checks.height, checks.stride] = floats;
+            (checks.steps, checks.stage, checks.coarse_probes) =
+                (input.narrow(WHAT)?, input.narrow(WHAT)?, input.narrow(WHAT)?);
+        }
+        Ok(checks)
+    }
+}
+
 impl<T: Real, const D: usize> Stored for Adaptive<T, D>
 where
     Size<D>: Supported,
 {
     const MAX_BYTES: usize = field_bytes::<T>(3 * triangle_len(D) + 4 * D + 5, 0)
+        + Checks::<T, D>::MAX_BYTES
         + Working::HEAD_BYTES
         + <([u32; 9], [u8; 6], [i8; D])>::MAX_BYTES;
     const MODEL: Model = Model::ADAPTIVE_METROPOLIS;
 
     fn write(&self, out: &mut impl Writer) {
-        let Self { tuning, turn, phase, warm_up } = self;
+        let Self { tuning, turn, phase, warm_up, checks } = self;
         let window = &warm_up.window;
         out.floats(tuning.whitening.factor.as_ref());
         out.float(tuning.walk_scale);
         out.floats(&tuning.whitening.centre);
+        checks.write(out);
         out.working(warm_up_part(D));
         out.floats(&warm_up.strides);
         out.floats(&window.mean);
@@ -52,7 +105,7 @@ where
     }
 
     fn read(&mut self, input: &mut impl Reader) -> Result<()> {
-        let Self { tuning, turn, phase, warm_up } = self;
+        let Self { tuning, turn, phase, warm_up, checks } = self;
         let window = &mut warm_up.window;
         for row in 0..D {
             let row = packed::row_mut(tuning.whitening.factor.as_mut(), row);
@@ -63,6 +116,8 @@ where
         }
         store_positive(input, &mut tuning.walk_scale)?;
         input.store_finite(&mut tuning.whitening.centre, WHAT)?;
+        let saved = Checks::read(input)?;
+        input.store(checks, saved);
         if !input.working::<T>(warm_up_part(D))? {
             if input.is_storing() {
                 self.retune();

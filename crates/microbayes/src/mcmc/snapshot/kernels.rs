@@ -75,9 +75,20 @@ impl<K: Stored> Stored for BurnIn<K> {
 }
 
 impl<T: Real, K: Stored, const D: usize> Stored for Bounded<T, K, D> {
-    const MAX_BYTES: usize = field_bytes::<T>(2 * D, 0) + K::MAX_BYTES;
+    const MAX_BYTES: usize = field_bytes::<T>(2 * D, 0) + u16::MAX_BYTES + K::MAX_BYTES;
     const MODEL: Model = K::MODEL;
-    store_fields!(kernel);
+
+    fn write(&self, out: &mut impl Writer) {
+        self.crowding.write(out);
+        self.kernel.write(out);
+    }
+
+    fn read(&mut self, input: &mut impl Reader) -> Result<()> {
+        let crowding =
+            if input.format() == 1 { 0 } else { input.narrow("the sampler's tuning")? };
+        input.store(&mut self.crowding, crowding);
+        self.kernel.read(input)
+    }
 
     fn write_settings(&self, out: &mut impl Writer) {
         for support in self.supports {

@@ -20,9 +20,11 @@ impl<T: Real> Series<T> {
         for level in &self.levels {
             out.floats(&[level.filling, level.mean, level.squares]);
         }
+        out.flag(self.is_indicator);
+        out.float(self.concentration);
     }
 
-    fn read(input: &mut impl Reader) -> Result<Self> {
+    fn read(input: &mut impl Reader, count: u64) -> Result<Self> {
         let (origin, last, changes) =
             (input.finite(WHAT)?, input.finite(WHAT)?, input.narrow(WHAT)?);
         let mut series = Self { origin, last, changes, ..Self::EMPTY };
@@ -31,6 +33,12 @@ impl<T: Real> Series<T> {
             let (filling, mean) = (input.finite(WHAT)?, input.finite(WHAT)?);
             *level = Level { filling, mean, squares: input.non_negative(WHAT)? };
         }
+        (series.is_indicator, series.concentration) = if input.format() == 1 {
+            // Format 1 kept no kurtosis, so its draws count as normal.
+            (last == T::ZERO || last == T::ONE, T::of(3.0) / T::from_u64(count.max(3)))
+        } else {
+            (input.flag(WHAT)?, input.finite(WHAT)?)
+        };
         Ok(series)
     }
 }
@@ -40,7 +48,7 @@ where
     Size<D>: Supported,
 {
     const MAX_BYTES: usize =
-        snapshot::max_bytes::<T>(2 * triangle_len(D) + D * (7 + 3 * LEVELS), 1 + D);
+        snapshot::max_bytes::<T>(2 * triangle_len(D) + D * (8 + 3 * LEVELS), 1 + 2 * D);
 
     fn layout(&self) -> Layout {
         Self::LAYOUT
@@ -59,9 +67,10 @@ where
     }
 
     fn read_state(&mut self, input: &mut impl Reader) -> Result<()> {
-        self.count.read(input)?;
+        let count = input.integer()?;
+        input.store(&mut self.count, count);
         for (mean, series) in self.means.iter_mut().zip(&mut self.series) {
-            let saved = (input.sum(WHAT)?, Series::read(input)?);
+            let saved = (input.sum(WHAT)?, Series::read(input, count)?);
             input.store(mean, saved.0);
             input.store(series, saved.1);
         }
