@@ -36,14 +36,25 @@ impl mbayes_regression_prior {
     where
         Size<D>: Supported,
     {
-        let noise = match (self.noise_sd, self.noise_readings) {
+        // SAFETY: the contract is the same.
+        let (mean, sd) = unsafe { self.arrays()? };
+        Ok(Prior::diagonal(mean, sd, self.noise()))
+    }
+
+    /// The means and the sds. Asks for the same contract.
+    #[inline(always)]
+    pub(crate) unsafe fn arrays<const D: usize>(&self) -> Result<([f32; D], [f32; D])> {
+        // SAFETY: the contract covers the struct's pointers too.
+        unsafe { Ok((*array(self.mean, self.length)?, *array(self.sd, self.length)?)) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn noise(&self) -> Noise<f32> {
+        match (self.noise_sd, self.noise_readings) {
             (0.0, 0.0) => Noise::Unknown,
             (sd, f32::INFINITY) => Noise::known(sd),
             (sd, readings) => Noise::learned(sd, readings),
-        };
-        // SAFETY: the contract covers the struct's pointers too.
-        let (mean, sd) = unsafe { (array(self.mean, self.length)?, array(self.sd, self.length)?) };
-        Ok(Prior::diagonal(*mean, *sd, noise))
+        }
     }
 }
 

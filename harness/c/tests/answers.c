@@ -201,6 +201,25 @@ static void change_points(void) {
     ANSWERS(1, mbayes_poisson_detector_change_probability, &detector, 10);
 }
 
+static float two_modes(const float *x, void *context) {
+    const float offset = fabsf(*x) - 20;
+    (void)context;
+    return -0.5f * offset * offset;
+}
+
+static void another_mode(void) {
+    static mbayes_sampler1 sampler;
+    static mbayes_summary1 summary;
+    const float start = 21;
+    float mode = 0;
+    bool found = false;
+    OK(mbayes_sampler1_init(&sampler, sizeof sampler, two_modes, NULL, &start, 1, 1, 1));
+    OK(mbayes_summary1_init(&summary, sizeof summary));
+    GIVES(ANOTHER_MODE, mbayes_sampler1_run(&sampler, two_modes, NULL, &summary, 400, 50000));
+    OK(mbayes_sampler1_other_mode(&sampler, &found, &mode, 1));
+    EXPECT(found && fabsf(mode + 20) < 0.5f);
+}
+
 static void sampling(void) {
     static mbayes_sampler1 sampler, copy;
     static mbayes_summary1 summary;
@@ -263,6 +282,38 @@ static void resting_feature(void) {
     EXPECT(fabsf(map[1] - 0.05f) < 0.001f);
 }
 
+// A discharge from 5 V that keeps 0.6 of its charge at each step, read 0.01 V high and low in turn.
+static float discharge(const float *parameters, size_t index, float *carry, float *slopes,
+                       void *context) {
+    static const float volts[6] = {5.01f, 2.99f, 1.81f, 1.07f, 0.658f, 0.3788f};
+    (void)context;
+    carry[0] = index == 0 ? 1 : carry[0] * parameters[1];
+    if (slopes) {
+        slopes[0] = -carry[0];
+        slopes[1] = -parameters[0] * (float)index * carry[0] / parameters[1];
+    }
+    return volts[index] - parameters[0] * carry[0];
+}
+
+static void curve(void) {
+    for (int has_slopes = 0; has_slopes < 2; has_slopes++) {
+        const mbayes_curve readings = {discharge, NULL, 6, has_slopes};
+        const float start[2] = {1, 0.9f};
+        mbayes_least_squares2 search;
+        mbayes_fit_noise noise;
+        float map[2], sd[2];
+        OK(mbayes_least_squares2_init(&search, sizeof search, start, 2, NULL, false));
+        GIVES(BUDGET_SPENT, mbayes_least_squares2_run(&search, &readings, 1));
+        GIVES(OUT_OF_RANGE, mbayes_least_squares2_map(&search, map, 2));
+        OK(mbayes_least_squares2_run(&search, &readings, 50));
+        OK(mbayes_least_squares2_map(&search, map, 2));
+        OK(mbayes_least_squares2_sd(&search, sd, 2));
+        OK(mbayes_least_squares2_noise(&search, &noise));
+        EXPECT(fabsf(map[0] - 5) < sd[0] && fabsf(map[1] - 0.6f) < sd[1] && sd[1] < 0.002f);
+        EXPECT(noise.dof == 4 && noise.sd > 0.01f && noise.sd < 0.0123f);
+    }
+}
+
 int main(void) {
     signal_detector();
     markov();
@@ -274,5 +325,7 @@ int main(void) {
     rates();
     change_points();
     sampling();
+    another_mode();
+    curve();
     return failures != 0;
 }

@@ -2,6 +2,7 @@
 //!
 //! [`maximize`] finds the maximum a posteriori (MAP) estimate with no gradient and a bounded number
 //! of density calls. It takes far fewer than a sampler, and gives a [`Laplace`] approximation too.
+//! For a curve with Gaussian noise, [`LeastSquares`] takes about a tenth as many again.
 //!
 //! ```
 //! use microbayes::math::{exp, squared};
@@ -21,12 +22,14 @@
 //! ```
 
 mod laplace;
+mod least_squares;
 mod newton;
 mod objective;
 mod simplex;
 pub(crate) mod whitening;
 
 pub use self::laplace::Laplace;
+pub use self::least_squares::{Fit, LeastSquares, Progress, Residual};
 use self::objective::{BudgetExhausted, Evaluation, Objective};
 use crate::mcmc::adaptive::check_start;
 use crate::mcmc::chain::{resolved, usable_start};

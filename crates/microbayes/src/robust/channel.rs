@@ -3,18 +3,10 @@
 use microbayes_math::packed::{Array, Element};
 
 use super::gate::{Screen, Verdict};
-use super::long_run::{Score, ShortRun, Spells, add_scores};
+use super::long_run::{Score, ShortRun, Spells, add_scores, long_run_dof, variance_factor};
 use super::{Direction, Innovation, Kind, NoiseLevel, Screened};
 use crate::Real;
 use crate::entries::{first, set};
-
-/// A long-run variance is worth about this many degrees of freedom, however long the log is.
-const LONG_RUN_DOF: f64 = 8.0;
-/// The square of Student's 97.5% point at that, over the normal's, less 1.
-const LONG_RUN_DOUBT: f64 = 0.384;
-/// In a log of few correlation times the long-run variance comes out low, by about this many
-/// correlation times over the log's length.
-const SHORT_LOG_BIAS: f64 = 20.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Channel<E: Screened> {
@@ -134,13 +126,10 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
                     (readings / (ratio.greater(T::ONE) + common)).greater(T::ONE);
             }
             if index == 0 && is_correlated {
-                let least = T::of(LONG_RUN_DOF);
-                spread.long_run_dof = (dof / ratio).greater(least).lesser(dof);
-                doubt +=
-                    T::of(LONG_RUN_DOUBT) * (T::ONE - least / spread.long_run_dof).greater(T::ZERO);
+                (spread.long_run_dof, doubt) = long_run_dof(dof, ratio);
             }
-            let ratio = ratio * (T::ONE + T::of(SHORT_LOG_BIAS) * ratio / learned.greater(T::ONE));
-            *factor = doubt * ratio.lesser(readings).greater(T::ONE) + core::mem::take(&mut common);
+            *factor =
+                doubt * variance_factor(ratio, learned, readings) + core::mem::take(&mut common);
         }
         spread
     }

@@ -32,10 +32,31 @@ const PROOF: f64 = 2.5;
 const PROOF_RATIO: f64 = 3.0;
 /// No test is made on fewer readings.
 const FEWEST_READINGS: f64 = 8.0;
+/// A long-run variance is worth about this many degrees of freedom, however long the log is.
+const LONG_RUN_DOF: f64 = 8.0;
+/// The square of Student's 97.5% point at that, over the normal's, less 1.
+const LONG_RUN_DOUBT: f64 = 0.384;
+/// In a log of few correlation times the long-run variance comes out low, by about this many
+/// correlation times over the log's length.
+const SHORT_LOG_BIAS: f64 = 20.0;
+
+/// What `dof` degrees of freedom are worth if the long-run variance is `ratio` times the plain one, and
+/// the factor on each variance that makes up for the doubt in that ratio.
+pub(crate) fn long_run_dof<T: Real>(dof: T, ratio: T) -> (T, T) {
+    let least = T::of(LONG_RUN_DOF);
+    let dof = (dof / ratio).greater(least).lesser(dof);
+    (dof, T::ONE + T::of(LONG_RUN_DOUBT) * (T::ONE - least / dof).greater(T::ZERO))
+}
+
+/// The factor on a direction's variance at that `ratio`, after `learned` rows with `readings` in memory.
+pub(crate) fn variance_factor<T: Real>(ratio: T, learned: T, readings: T) -> T {
+    let ratio = ratio * (T::ONE + T::of(SHORT_LOG_BIAS) * ratio / learned.greater(T::ONE));
+    ratio.lesser(readings).greater(T::ONE)
+}
 
 /// One direction's sums.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Score<T> {
+pub(crate) struct Score<T> {
     /// m.
     pub sum: T,
     /// v. Its steps shrink as 1/n, so it is compensated.
@@ -49,7 +70,7 @@ impl<T: Real> Element for Score<T> {
 /// Adds a row to the `scores`. The errors of a stuck sensor die away, though nothing more is known, so
 /// they can only raise a variance.
 #[inline(always)]
-pub(super) fn add_scores<T: Real>(
+pub(crate) fn add_scores<T: Real>(
     scores: &mut [Score<T>],
     directions: &[Direction<T>],
     seen: &Innovation<T>,
@@ -107,7 +128,7 @@ impl<T: Real> Spells<T> {
 
 /// The errors' variance, and their covariance over the last few readings.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct ShortRun<T> {
+pub(crate) struct ShortRun<T> {
     /// The readings in memory.
     pub readings: T,
     pub variance: T,
@@ -118,11 +139,11 @@ pub(super) struct ShortRun<T> {
 }
 
 impl<T: Real> ShortRun<T> {
-    pub(super) const NONE: Self =
+    pub(crate) const NONE: Self =
         Self { readings: T::ZERO, variance: T::ZERO, trace: T::ZERO, covariance: T::ZERO };
 
     #[inline(always)]
-    pub(super) fn add(&mut self, seen: &Innovation<T>, rate: T) {
+    pub(crate) fn add(&mut self, seen: &Innovation<T>, rate: T) {
         let readings = (self.readings + T::ONE).less_product(rate, self.readings);
         let (share, error) = (T::ONE / readings, seen.error / (T::ONE + seen.leverage));
         self.readings = readings.lesser(T::of(MOST_READINGS));
@@ -133,13 +154,13 @@ impl<T: Real> ShortRun<T> {
     }
 
     /// Whether the errors clearly vary more than a model's noise does.
-    pub(super) fn exceeds(&self, variance: T, events: T) -> bool {
+    pub(crate) fn exceeds(&self, variance: T, events: T) -> bool {
         let margin = T::of(PROOF) * (T::TWO / self.readings + T::ONE / events).sqrt();
         self.readings >= T::of(FEWEST_READINGS) && self.variance > variance * (T::ONE + margin)
     }
 
     /// Whether the errors are clearly correlated, over a few readings or over many.
-    pub(super) fn is_correlated(&self, scores: &[Score<T>]) -> bool {
+    pub(crate) fn is_correlated(&self, scores: &[Score<T>]) -> bool {
         let standard_error =
             self.variance / (T::of(1.0 - TRACE_KEPT * TRACE_KEPT) * self.readings).sqrt();
         let most = T::of(PROOF_RATIO) * self.variance;

@@ -32,7 +32,7 @@ mod channel;
 mod estimator;
 mod fit;
 mod gate;
-mod long_run;
+pub(crate) mod long_run;
 mod power_on;
 mod resolution;
 mod screened;

@@ -166,7 +166,7 @@ impl<T: Real> Innovation<T> {
 
     /// Whether the error tells of the noise.
     #[inline(always)]
-    pub(super) fn is_telling(&self) -> bool {
+    pub(crate) fn is_telling(&self) -> bool {
         self.leverage <= T::of(Self::HIGH_LEVERAGE)
     }
 }
