@@ -193,7 +193,9 @@ impl ParameterSummary {
     }
 
     fn concerns_about(&self, draws: &[&[f64]], capped: bool) -> Vec<Concern> {
-        let stuck = draws.iter().position(|chain| chain.iter().all(|&draw| draw == chain[0]));
+        let is_constant = |chain: &[f64]| chain.iter().all(|&draw| draw == chain[0]);
+        let stuck =
+            draws.iter().position(|chain| is_constant(chain) && !rarely_left(chain[0], draws));
         let needed = Concern::MIN_ESS_PER_CHAIN * draws.len() as f64;
         let low_ess = |ess: f64| Concern::LowEss {
             ess,
@@ -281,4 +283,17 @@ pub fn short_list(items: &[impl AsRef<str>]) -> String {
         0 => shown,
         others => format!("{shown} and {others} more"),
     }
+}
+
+/// Whether the chains leave `value` so seldom that a sound one might never do so, as with the
+/// indicator of a rare event.
+fn rarely_left(value: f64, chains: &[&[f64]]) -> bool {
+    /// With this many departures a chain, one in a thousand has none.
+    const MOST_DEPARTURES: usize = 7;
+    let departures =
+        |chain: &&[f64]| chain.windows(2).filter(|w| w[0] == value && w[1] != value).count();
+    let mostly_stays =
+        |chain: &&[f64]| chain.iter().filter(|&&draw| draw != value).count() * 10 < chain.len();
+    chains.iter().all(mostly_stays)
+        && chains.iter().map(departures).sum::<usize>() < MOST_DEPARTURES * (chains.len() - 1)
 }

@@ -31,7 +31,10 @@ impl Findings {
             draws.warnings.iter().map(|text| format!("{text}.")).collect();
         warnings.extend(identical_chains(draws));
         warnings.extend(sampler_warnings(&draws.transitions));
-        warnings.extend(summary.warnings().iter().map(ToString::to_string));
+        // The reader has warned of that, and advice on chains would mislead.
+        if !draws.lacks_chains {
+            warnings.extend(summary.warnings().iter().map(ToString::to_string));
+        }
         Self { summary, warnings, notes: draws.notes.clone(), wanted_mcse }
     }
 

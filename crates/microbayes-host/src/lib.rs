@@ -44,6 +44,7 @@ mod registry;
 pub mod regression;
 mod report;
 mod rounding;
+pub mod sampling;
 pub mod score;
 mod setup;
 mod snapshot_file;

@@ -51,6 +51,15 @@ fn a_stuck_chain_is_named() {
 }
 
 #[test]
+fn a_chain_that_misses_a_rare_event_is_not_stuck_unless_the_others_see_it_often() {
+    for (period, is_stuck) in [(600, false), (50, true)] {
+        let seen: Vec<f64> = (1..=1000).map(|step| f64::from(step % period == 0)).collect();
+        let concerns = summarise(&[seen.clone(), vec![0.0; 1000], seen]).concerns;
+        assert_eq!(concerns.contains(&Concern::Stuck { chain: 1 }), is_stuck);
+    }
+}
+
+#[test]
 fn chains_stuck_in_different_places_have_an_infinite_rhat() {
     let summary = summarise(&[vec![0.1; 100], vec![0.2; 100], vec![0.7; 100]]);
     assert_eq!(summary.rhat, Some(f64::INFINITY));

@@ -49,7 +49,7 @@ fn saved_warmup_is_dropped_with_thinning() {
         ),
         ("save_warmup = false (Default);num_warmup = 3", all),
         ("save_warmup = 0;num_warmup = 3", all),
-        ("save_warmup = 1;num_warmup = 3;algorithm = fixed_param", all),
+        ("save_warmup = 1;num_warmup = 3;algorithm = fixed_param", "a[1] [[1.0, 2.0, 3.0, 4.0]]"),
     ] {
         check(&[&stan_file(settings, rows)], expected);
     }
@@ -117,7 +117,10 @@ fn doubtful_files_are_read_with_a_warning() {
     for (files, warning) in [
         (&["draw,x\n1,5\n2,6\n1,7\n"][..], "does not rise at line 4"),
         (&["x,y\n1,2\n", "x,y\n"], "2.csv: it has no draws"),
-        (&[&stan_file("method = variational", "0,0,1\n")], "`variational` makes no Markov chain"),
+        (
+            &[&stan_file("method = variational", "0,0,1\n0,0,2\n")],
+            "`variational` makes no Markov chain",
+        ),
     ] {
         let warnings = try_read(files).unwrap().warnings;
         assert!(warnings.concat().contains(warning), "{warnings:?}");
@@ -164,4 +167,29 @@ fn any_text_gives_an_error_or_whole_chains() {
         }
     });
     assert!(accepted.get() >= 25, "only {} texts had draws to check", accepted.get());
+}
+
+#[test]
+fn arviz_marks_its_divergences() {
+    let header = "mu,\"('sample_stats', 'diverging')\",\"('sample_stats', 'lp')\"";
+    let draws = check(&[&format!("{header}\n1,False,7\n2,True,8\n")], "mu [[1.0, 2.0]]");
+    assert_eq!(draws.transitions[0].divergent, [false, true]);
+}
+
+#[test]
+fn the_chains_of_two_models_are_not_pooled() {
+    let [a, b] = ["a", "b"].map(|name| format!("# model = {name}_model\nlp__,x\n1,2\n3,4\n"));
+    assert!(try_read(&[&a, &b]).unwrap_err().to_string().contains("one model"));
+}
+
+#[test]
+fn a_header_with_a_spare_name_never_hides_a_divergence() {
+    let read = try_read(&["lp__,divergent__,x,spare\n-7,1,0.5\n-8,0,0.6\n-6,0,0.4\n"]);
+    assert!(read.is_err() || read.unwrap().transitions[0].divergent == [true, false, false]);
+}
+
+#[test]
+fn a_variational_file_starts_with_its_mean() {
+    let file = "# stan_version_major = 2\n# method = variational\nlp__,x\n0,5\n0,1\n0,2\n";
+    assert!(check(&[file], "x [[1.0, 2.0]]").lacks_chains);
 }

@@ -16,6 +16,8 @@ pub(super) struct DrawsFile {
     /// Those that have a draw, in the order in which they first appear.
     pub(super) chains: Vec<Chain>,
     pub(super) max_depth: f64,
+    pub(super) model: Option<String>,
+    pub(super) is_markov: bool,
     pub(super) notes: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
@@ -262,20 +264,35 @@ impl Reader {
             |messages: Vec<String>| messages.iter().map(|text| format!("{name}: {text}")).collect();
         let (notes, warnings) = (with_name(self.notes()), with_name(self.warnings()));
         for (role, content) in self.roles.iter_mut().zip(&self.contents) {
-            if matches!(content, Content::Text(_)) {
+            let is_filler = self.settings.has_no_density()
+                && matches!(role, Role::Parameter(name) if name == "lp__");
+            if is_filler || matches!(content, Content::Text(_)) {
                 *role = Role::Ignored;
             }
         }
         self.chains.retain(|chain| chain.rows > self.settings.warmup_rows());
         self.chains.iter_mut().flat_map(|chain| &mut chain.columns).for_each(Vec::shrink_to_fit);
         let max_depth = self.settings.max_depth();
-        DrawsFile { name, roles: self.roles, chains: self.chains, max_depth, notes, warnings }
+        let (is_markov, model) =
+            (self.settings.method_without_chains().is_none(), self.settings.model);
+        DrawsFile {
+            name,
+            roles: self.roles,
+            chains: self.chains,
+            max_depth,
+            model,
+            is_markov,
+            notes,
+            warnings,
+        }
     }
 
     fn notes(&self) -> Vec<String> {
         let mut notes = self.layout.notes.clone();
         let warmup = self.settings.warmup_rows();
-        if warmup > 0 {
+        if self.settings.is_variational() {
+            notes.push("the first row is the mean, and is left out".to_owned());
+        } else if warmup > 0 {
             notes.push(format!("the first {warmup} rows are warm-up, and are left out"));
         }
         let draws = self.chains.last().map_or(0, |chain| chain.rows.saturating_sub(warmup));

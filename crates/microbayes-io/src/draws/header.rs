@@ -37,9 +37,13 @@ pub(super) fn roles(layout: &Layout, by_stan: bool, file: &str) -> Result<Vec<Ro
     let role = |column: usize| {
         let heading = layout.name(column);
         match heading.to_lowercase().as_str() {
-            "divergent__" | "n_divergent__" => Role::Sampler(Statistic::Divergent),
+            // The pairs are ArviZ's, as `to_dataframe` writes it.
+            "divergent__" | "n_divergent__" | "('sample_stats', 'diverging')" => {
+                Role::Sampler(Statistic::Divergent)
+            }
             "treedepth__" => Role::Sampler(Statistic::TreeDepth),
-            "energy__" => Role::Sampler(Statistic::Energy),
+            "energy__" | "('sample_stats', 'energy')" => Role::Sampler(Statistic::Energy),
+            name if name.starts_with("('sample_stats', ") => Role::Ignored,
             "chain" | ".chain" | "chain__" if !by_stan => Role::Chain,
             "draw" | ".draw" | "iteration" | ".iteration" | "iter" if !by_stan => Role::Counter,
             // The row numbers that pandas and R write, and what they call them on reading them back.

@@ -36,6 +36,8 @@ pub struct Draws {
     pub parameters: Vec<Parameter>,
     /// What the sampler recorded of itself in each chain.
     pub transitions: Vec<Transitions>,
+    /// Whether some rows are no Markov chain, as those of an optimiser are not.
+    pub lacks_chains: bool,
     /// What was done for the user, such as dropping warm-up.
     pub notes: Vec<String>,
     /// Reasons to doubt the files, such as a row that was cut off.
@@ -73,6 +75,7 @@ impl Draws {
             sources.into_par_iter().map(|source| DrawsFile::read(source, options)).collect();
         let mut draws = Self::default();
         let mut first_with_draws = None;
+        let mut model = None;
         let mut last_name = "draws".to_owned();
         for file in files {
             let mut file = file?;
@@ -83,6 +86,16 @@ impl Draws {
                 draws.warnings.push(format!("{}: it has no draws, and is left out", file.name));
             } else {
                 let first = first_with_draws.get_or_insert_with(|| file.name.clone());
+                if let Some(this) = file.model.take()
+                    && let other = model.get_or_insert_with(|| this.clone())
+                    && *other != this
+                {
+                    let [this, other] = [&this, &*other].map(|name| excerpt(name.as_bytes()));
+                    let cause =
+                        format!("its model is {this}, not {other}. Give the chains of one model");
+                    return Err(Error::new(&file.name, cause));
+                }
+                draws.lacks_chains |= !file.is_markov;
                 draws.append(file, first)?;
             }
         }

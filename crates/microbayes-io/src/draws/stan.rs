@@ -5,6 +5,7 @@
 pub(super) struct Settings {
     /// Whether Stan wrote the file.
     pub(super) is_stan: bool,
+    pub(super) model: Option<String>,
     method: Option<String>,
     fixed_parameters: bool,
     saves_warmup: bool,
@@ -23,6 +24,7 @@ impl Settings {
         let value = words.next().unwrap_or_default();
         match key.trim() {
             "stan_version_major" => self.is_stan = true,
+            "model" => self.model = Some(value.to_owned()),
             "method" => self.method = Some(value.to_owned()),
             "algorithm" => self.fixed_parameters = value.eq_ignore_ascii_case("fixed_param"),
             "save_warmup" => self.saves_warmup = value == "1" || value.eq_ignore_ascii_case("true"),
@@ -36,8 +38,21 @@ impl Settings {
     }
 
     /// The rows of warm-up above the draws. With fixed parameters none is run.
+    /// A variational fit has its mean there instead.
     pub(super) fn warmup_rows(&self) -> usize {
+        if self.is_variational() {
+            return 1;
+        }
         if self.saves_warmup && !self.fixed_parameters { self.rows_of(self.warmup) } else { 0 }
+    }
+
+    pub(super) fn is_variational(&self) -> bool {
+        self.method_without_chains() == Some("variational")
+    }
+
+    /// Whether `lp__` is only filled with zeros.
+    pub(super) fn has_no_density(&self) -> bool {
+        self.fixed_parameters || self.is_variational()
     }
 
     /// The draws of a run that came to its end.
