@@ -42,7 +42,9 @@ fn geweke(ln_density: fn(&State) -> f64, kernel: impl Kernel<f64, State, Pcg32>)
         READING.set(level + gain + normal::<f64, _>(&mut rng) / precision.sqrt());
         chain.new_data(ln_density).unwrap();
         chain.step(ln_density, &mut rng);
-        if let Some(&[level, precision, gain]) = chain.draw().unwrap() {
+        // A wrong kernel can drive a parameter against its bound, which the chain then reports.
+        let Ok(draw) = chain.draw() else { return f64::INFINITY };
+        if let Some(&[level, precision, gain]) = draw {
             let residual = (READING.get() - level - gain) * precision.sqrt();
             // Each of these is uniform from 0 to 1.
             rows.push([
