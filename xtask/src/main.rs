@@ -186,7 +186,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Soak => process::run(&mut process::cargo(
             "test --release --package microbayes-tests --no-default-features --test regression \
-             --test sums -- --ignored --nocapture soak",
+             --test sums --test state_space -- --ignored --nocapture soak",
         )),
     }
 }

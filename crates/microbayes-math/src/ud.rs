@@ -22,26 +22,17 @@ where
     pub columns: Triangle<T, N>,
 }
 
-/// How much care the methods take. All forms run the same rotations.
+/// How much care the methods take. Both forms run the same rotations.
 pub trait Form {
     /// Whether it takes flat columns, and drops a result that is nothing but the rounding of its terms.
     /// A very large variance would turn that into a finding.
     const IS_CAREFUL: bool = false;
-    /// Whether it tests each column for having nothing to hand over. Otherwise no pivot may be zero.
-    const SKIPS: bool = true;
 }
 
-/// For finite variances, and quick where the states fall into groups that do not affect each other.
-pub enum Sparse {}
+/// For finite variances.
+pub enum Quick {}
 
-impl Form for Sparse {}
-
-/// For finite variances, and a transition of all the states at once.
-pub enum Dense {}
-
-impl Form for Dense {
-    const SKIPS: bool = false;
-}
+impl Form for Quick {}
 
 /// For any variances. It is seldom needed, so its loops stay small.
 pub enum Careful {}
@@ -120,7 +111,8 @@ pub fn rotate<T: Real, F: Form>(
 ) -> T {
     let weighted = weight.times(lead);
     let variance = weighted.times(lead);
-    if F::SKIPS && variance == T::ZERO {
+    // Where the states fall into groups that do not affect each other, most rotations end here.
+    if variance == T::ZERO {
         return T::ZERO;
     }
     let sum = total::<T, F>(*pivot, variance);
@@ -239,10 +231,6 @@ where
                     copy(vector.get_mut(at..), &moved::<T, K, F>(change, own));
                     above.fill(T::ZERO);
                     copy(Some(own), noise);
-                    if let (false, Some(pivot)) = (F::SKIPS, own.last_mut()) {
-                        // Beside any other variance this vanishes, and it keeps the pivot from zero.
-                        *pivot += T::MIN_POSITIVE;
-                    }
                 }
             },
         );

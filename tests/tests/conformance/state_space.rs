@@ -1,6 +1,7 @@
 //! The Kalman filter, with every ready-made part.
 
 use microbayes::Real;
+use microbayes::robust::Guarded;
 use microbayes::state_space::{Coefficient, Correlated, Cycle, Model, Trend};
 use microbayes_tests::conformance::Suite;
 
@@ -22,6 +23,13 @@ fn filter<T: Real>(pinned: (usize, u32)) {
         .has_evidence()
         .advances(T::of(1.25), T::of(2.5))
         .takes_precisions();
+    Suite {
+        config: Guarded::new(model(slow)),
+        row: &|row| (vec![level::<T>(row + 5)], level(row)),
+    }
+    .counts()
+    .refuses(&bad, Guarded::new(model(-one)))
+    .advances(T::of(1.25), T::of(2.5));
 }
 
 #[test]

@@ -4,4 +4,5 @@ mod batch;
 mod fit;
 mod matrices;
 mod refusals;
+mod robust;
 mod single_precision;

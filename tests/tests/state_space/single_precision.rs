@@ -149,8 +149,11 @@ fn with_two_sure_sensors_that_see_almost_the_same() {
 #[ignore = "takes a minute; run by `cargo xtask soak`"]
 fn soak_ten_million_steps() {
     let run = Run { offset: 101_325.0, start_sd: f32::INFINITY, noise_sd: 1.0, ..MILD };
-    for wander in [1e-2, 1e-4, 0.0] {
-        let run = Run { steps: 10_000_000, wander, ..run };
-        println!("{run:?} {:?}", each_model(run, 1));
+    for wander in [1e-2, 1e-4] {
+        assert_holds(Run { steps: 10_000_000, wander, ..run }, 1);
     }
+    println!(
+        "With no drift: {:.4?}",
+        [1e5, 1e6, 1e7].map(|steps| each_model(Run { steps: steps as u32, wander: 0.0, ..run }, 1))
+    );
 }

@@ -7,7 +7,7 @@
 use microbayes::state_space::Belief;
 use microbayes::{Size, Supported};
 use microbayes_math::packed::{self, triangle_len};
-use microbayes_math::ud::{Sparse, rotate};
+use microbayes_math::ud::{Quick, rotate};
 
 use super::dynamics::{Entries, Steps};
 use super::log::observe;
@@ -65,7 +65,7 @@ impl Later {
         for j in (1..=self.size).rev() {
             let (lead, before) = self.incoming[..=j].split_last_mut().expect("j entries and one");
             let pivot = packed::row_mut(&mut self.readings, j).split_last_mut().expect("a row");
-            rotate::<f64, Sparse>(pivot, (&mut precision, before), *lead);
+            rotate::<f64, Quick>(pivot, (&mut precision, before), *lead);
         }
     }
 
@@ -90,7 +90,7 @@ impl Later {
             {
                 let (lead, (kept, own)) =
                     (seen(entries, direction), self.incoming.split_at_mut(entries.len()));
-                own[0] = rotate::<f64, Sparse>((&mut prior, kept), (precision, entries), lead);
+                own[0] = rotate::<f64, Quick>((&mut prior, kept), (precision, entries), lead);
             }
         }
         if !step.push.is_empty() {

@@ -47,7 +47,7 @@ impl<T: Real> View<'_, T> {
             leverage = leverage.plus_product(u.times(per_pivot), u);
             *direction = Direction { residual: if pivot.is_idle { T::ZERO } else { u }, per_pivot };
         }
-        Innovation { reading, error, leverage }
+        Innovation { reading, error, leverage, drifts: false }
     }
 
     /// The leverage along the pivots that readings have at least doubled. A feature that moves for the

@@ -33,6 +33,8 @@ pub struct Spread<E: Screened> {
     pub variance: E::Scalar,
     /// That over the model's own.
     pub dispersion: E::Scalar,
+    /// The variance that a coarse sensor's rounding adds, and which is the least that it has; or zero.
+    pub rounding: E::Scalar,
     /// The readings that the variance is worth.
     pub dof: E::Scalar,
     /// The same, if they are not independent. It is for the parameters' error bars.
@@ -112,6 +114,7 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
         let mut spread = Spread::<E> {
             variance,
             dispersion: if variance > model.variance { variance / model.variance } else { T::ONE },
+            rounding,
             dof,
             long_run_dof: dof,
             factors: E::PerFeature::ZEROS,

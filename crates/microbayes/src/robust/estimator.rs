@@ -192,6 +192,11 @@ impl<E: Screened> GuardedState<E> {
         (&self.fit.inner, |entry| self.fit.spread(exact, entry))
     }
 
+    /// The exact estimator's state, for a step that is no reading. It must have no audit.
+    pub(crate) fn inner_mut(&mut self) -> &mut E::State {
+        &mut self.fit.inner
+    }
+
     fn settle(&mut self, config: &Guarded<E>) {
         for audit in self.audit.as_mut() {
             audit.settle(&config.exact, config.sds(), &mut self.fit);

@@ -250,7 +250,7 @@ mod tests {
 
     /// Offers a level's reading to a gate that expects zero.
     fn offer(screen: &mut Screen<f32>, reading: f32) -> bool {
-        let seen = Innovation { reading, error: reading, leverage: 0.0 };
+        let seen = Innovation { reading, error: reading, leverage: 0.0, drifts: false };
         let verdict = screen.judge(SDS as f32, &seen, || (0.0, 0.0));
         match verdict {
             Verdict::Refused => screen.refuse(&seen),

@@ -135,6 +135,9 @@ pub struct Innovation<T> {
     pub error: T,
     /// The prediction's variance over the noise's. It may be infinite.
     pub leverage: T,
+    /// Whether that comes of a drift which the model sizes along with the noise, as a Kalman filter's
+    /// does. The error then tells of the noise at any leverage.
+    pub drifts: bool,
 }
 
 /// What a row has to tell about one parameter, once those before it are accounted for.
@@ -151,7 +154,7 @@ impl<T: Real> Element for Direction<T> {
 }
 
 impl<T: Real> Element for Innovation<T> {
-    const ZERO: Self = Self { reading: T::ZERO, error: T::ZERO, leverage: T::ZERO };
+    const ZERO: Self = Self { reading: T::ZERO, error: T::ZERO, leverage: T::ZERO, drifts: false };
 }
 
 impl<T: Real> Innovation<T> {
@@ -167,6 +170,6 @@ impl<T: Real> Innovation<T> {
     /// Whether the error tells of the noise.
     #[inline(always)]
     pub(crate) fn is_telling(&self) -> bool {
-        self.leverage <= T::of(Self::HIGH_LEVERAGE)
+        self.drifts || self.leverage <= T::of(Self::HIGH_LEVERAGE)
     }
 }

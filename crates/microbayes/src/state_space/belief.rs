@@ -9,7 +9,7 @@ use core::marker::PhantomData;
 use microbayes_math::Compensated;
 use microbayes_math::givens::stay_rolled;
 use microbayes_math::special::{LN_SQRT_TAU, quick_ln};
-use microbayes_math::ud::{Careful, Dense, Form, Sparse, Ud, turns};
+use microbayes_math::ud::{Careful, Form, Quick, Ud, turns};
 
 use super::{Mover, Part, Transition};
 use crate::distribution::Normal;
@@ -142,10 +142,24 @@ where
         terms().fold(rough, |error, (&h, x)| error.less_product(h, x.low))
     }
 
-    /// The variance of the combination `row` of the states, plus `noise`.
+    /// The variance of the combination `row` of the states, unchecked, and negative if it is flat.
+    #[inline(always)]
+    pub(super) fn projected(&self, row: &[T]) -> T {
+        if self.has_flat {
+            self.projected_carefully(row, T::ZERO)
+        } else {
+            self.covariance.project::<Quick>(row, T::ZERO).1
+        }
+    }
+
     #[inline(never)]
+    fn projected_carefully(&self, row: &[T], noise: T) -> T {
+        self.covariance.project::<Careful>(row, noise).1
+    }
+
+    /// The variance of the combination `row` of the states, plus `noise`.
     pub fn variance(&self, row: &[T], noise: T) -> Result<T> {
-        let (_, variance) = self.covariance.project::<Careful>(row, noise);
+        let variance = self.projected_carefully(row, noise);
         if variance < T::ZERO {
             let mut seen = (0..row.len()).filter(|&i| at(row, i) != T::ZERO);
             seen.try_for_each(|i| self.require_known(row.len(), i..i + 1))?;
@@ -162,13 +176,11 @@ where
 
     /// Lets `elapsed` pass for these `parts`.
     #[inline(always)]
-    pub fn advance<P: Part<T>>(&mut self, parts: &P, elapsed: T) -> Result<()> {
+    pub fn advance(&mut self, parts: &impl Part<T>, elapsed: T) -> Result<()> {
         if self.has_flat {
             self.advance_carefully(parts, elapsed)
-        } else if P::IS_DENSE {
-            self.advance_as::<Dense>(parts, elapsed)
         } else {
-            self.advance_as::<Sparse>(parts, elapsed)
+            self.advance_as::<Quick>(parts, elapsed)
         }
     }
 
@@ -206,22 +218,12 @@ where
     /// Learns from a `reading` of the combination `row`, whose `noise` variance is above zero.
     #[inline(always)]
     pub fn observe(&mut self, row: &[T], noise: T, reading: T) -> Result<Correction<T, N>> {
-        self.observe_as::<Sparse>(row, noise, reading)
-    }
-
-    #[inline(always)]
-    pub(super) fn observe_as<F: Form>(
-        &mut self,
-        row: &[T],
-        noise: T,
-        reading: T,
-    ) -> Result<Correction<T, N>> {
-        let (leads, variance) = self.covariance.project::<F>(row, noise);
+        let (leads, variance) = self.covariance.project::<Quick>(row, noise);
         let error = self.error(row, reading);
         if self.has_flat || !(variance < noise * T::of(SURER) && is_moderate(error, variance)) {
             return self.observe_carefully(row, noise, reading);
         }
-        let gain = self.covariance.condition::<F>(first(&leads, row.len()), noise);
+        let gain = self.covariance.condition::<Quick>(first(&leads, row.len()), noise);
         self.shift(first(&gain, row.len()), error);
         Ok(Correction { error, gain, variance })
     }

@@ -108,17 +108,12 @@ impl<T: Real, const N: usize, P: Part<T>, C: Borrow<Model<T, N, P>>> Kalman<T, N
 where
     Size<N>: Supported,
 {
-    /// [`advance`](Online::advance), over which a control input adds `push` to the states.
+    /// [`advance`](Online::advance), over which a control input adds `amounts` to the states.
     ///
     /// # Errors
     /// For a time that is negative, or anything that is not finite or would overflow.
-    pub fn advance_pushed(&mut self, elapsed: T, push: &[T; N]) -> Result<()> {
-        self.change(|model, belief| {
-            let push = model.in_use(push);
-            push.iter()
-                .try_for_each(|&push| check::moderate(push, "the control input").map(drop))?;
-            model.advance(belief, elapsed).map(|()| belief.shift(push, T::ONE))
-        })
+    pub fn advance_pushed(&mut self, elapsed: T, amounts: &[T; N]) -> Result<()> {
+        self.change(|model, belief| push(model, belief, elapsed, amounts))
     }
 
     /// Moves the states by one step of your own.
@@ -261,6 +256,22 @@ where
     pub fn predictive_from(&self, sensor: &Sensor<T, N>) -> Result<Normal<T>> {
         self.ask(|model, belief| belief.normal(model.in_use(&sensor.row), sensor.variance))
     }
+}
+
+pub(super) fn push<T: Real, const N: usize>(
+    model: &Model<T, N, impl Part<T>>,
+    belief: &mut Belief<T, N>,
+    elapsed: T,
+    amounts: &[T; N],
+) -> Result<()>
+where
+    Size<N>: Supported,
+{
+    let amounts = model.in_use(amounts);
+    amounts
+        .iter()
+        .try_for_each(|&amount| check::moderate(amount, "the control input").map(drop))?;
+    model.advance(belief, elapsed).map(|()| belief.shift(amounts, T::ONE))
 }
 
 #[inline(always)]

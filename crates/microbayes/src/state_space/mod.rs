@@ -9,7 +9,8 @@
 //!
 //! A [`Kalman`] filter keeps the exact posterior of x (Kalman 1960). Build one from ready-made
 //! [`Part`]s, which know their matrices for any time step, or [give it your own](Kalman::starting_at).
-//! For a model that is not linear, use the [extended form](Kalman::advance_extended).
+//! For a model that is not linear, use the [extended form](Kalman::advance_extended). For a real
+//! sensor, with its glitches, use the [robust form](RobustKalman).
 //!
 //! ```
 //! use microbayes::prelude::*;
@@ -35,6 +36,7 @@ mod list;
 mod model;
 mod part;
 mod ready_made;
+mod robust;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod transition;
@@ -46,4 +48,5 @@ pub use list::{AnyPart, Parts};
 pub use model::Model;
 pub use part::{Mover, Own, Part};
 pub use ready_made::{Coefficient, Correlated, Cycle, Level, Trend};
+pub use robust::RobustKalman;
 pub use transition::{Covariance, Transition};

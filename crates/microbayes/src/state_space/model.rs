@@ -1,7 +1,6 @@
 //! The fixed part of a filter, as an [`Estimator`].
 
 use microbayes_math::givens::stay_rolled;
-use microbayes_math::ud::Dense;
 
 use super::{Belief, Innovation, Own, Part};
 use crate::distribution::Normal;
@@ -66,6 +65,19 @@ impl<T: Real, const N: usize, P: Part<T>> Model<T, N, P>
 where
     Size<N>: Supported,
 {
+    /// How a reading differs from its prediction.
+    pub(super) fn compare(
+        &self,
+        belief: &Belief<T, N>,
+        features: &[T],
+        reading: T,
+    ) -> Result<Innovation<T>> {
+        let row = self.row(features)?;
+        let variance = belief.variance(self.in_use(&row), self.noise_sd.squared())?;
+        let error = belief.error(self.in_use(&row), check::finite(reading, "the reading")?);
+        Ok(Innovation { error: check::representable(error)?, variance })
+    }
+
     /// Learns from a reading whose `noise` variance has been checked.
     #[inline(always)]
     pub(super) fn observe(
@@ -75,11 +87,7 @@ where
         noise: T,
         reading: T,
     ) -> Result<Option<Innovation<T>>> {
-        let correction = if P::IS_DENSE {
-            belief.observe_as::<Dense>(self.in_use(row), noise, reading)
-        } else {
-            belief.observe(self.in_use(row), noise, reading)
-        }?;
+        let correction = belief.observe(self.in_use(row), noise, reading)?;
         if self.keeps_evidence {
             belief.ln_evidence.add(correction.ln_evidence());
         }
@@ -159,10 +167,7 @@ where
     Size<N>: Supported,
 {
     fn ln_predictive(&self, belief: &Belief<T, N>, features: &[T], reading: T) -> Result<T> {
-        let row = self.row(features)?;
-        let variance = belief.variance(self.in_use(&row), self.noise_sd.squared())?;
-        let error = belief.error(self.in_use(&row), check::finite(reading, "the reading")?);
-        Ok(Innovation { error: check::representable(error)?, variance }.ln_density())
+        self.compare(belief, features, reading).map(|innovation| innovation.ln_density())
     }
 }
 

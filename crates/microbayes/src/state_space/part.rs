@@ -54,9 +54,6 @@ pub trait Mover<T> {
 /// ```
 #[expect(clippy::missing_errors_doc, reason = "any error refuses the filter's call")]
 pub trait Part<T: Real> {
-    /// Whether its states all affect each other, so that looking for zeros would only take time.
-    const IS_DENSE: bool = false;
-
     /// The number of its states.
     fn states(&self) -> usize;
 
@@ -97,8 +94,6 @@ pub trait Part<T: Real> {
 pub struct Own<const N: usize>;
 
 impl<T: Real, const N: usize> Part<T> for Own<N> {
-    const IS_DENSE: bool = true;
-
     #[inline(always)]
     fn states(&self) -> usize {
         N
@@ -124,8 +119,6 @@ impl<T: Real, const N: usize> Part<T> for Own<N> {
 pub(super) struct Once<'a, T, const K: usize>(pub(super) &'a Transition<T, K>);
 
 impl<T: Real, const K: usize> Part<T> for Once<'_, T, K> {
-    const IS_DENSE: bool = true;
-
     #[inline(always)]
     fn states(&self) -> usize {
         K

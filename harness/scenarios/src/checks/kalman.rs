@@ -14,7 +14,27 @@ use crate::{Outcome, Report};
 pub fn run<T: Real>(report: &mut Report) -> Outcome {
     let mut rng = Pcg32::new(1, 1);
     barometer::<T>(report, &mut rng)?;
-    pendulum::<T>(report, &mut rng)
+    pendulum::<T>(report, &mut rng)?;
+    robust::<T>(report, &mut rng)
+}
+
+/// The robust form on a filtered sensor, with a glitch at power-on and a burst later.
+#[inline(never)]
+fn robust<T: Real>(report: &mut Report, rng: &mut Pcg32) -> Outcome {
+    let (mut filter, mut noise) = (Robust::new(Kalman::level(T::of(0.01), T::HALF)?), T::ZERO);
+    for step in 0..400 {
+        report.next_step();
+        noise = T::of(0.8) * noise + variate::normal(rng);
+        let reading = if step == 0 || (200..210).contains(&step) { T::of(65_535.0) } else { noise };
+        filter.advance(T::ONE)?;
+        report.integer("accepted", filter.observe(reading).is_ok());
+    }
+    report.floats(
+        "level",
+        &[filter.state(0)?.mean(), filter.state(0)?.sd(), filter.predictive()?.sd()],
+    );
+    report.bytes("snapshot", filter.save(&mut [0; 400])?);
+    Ok(())
 }
 
 /// Every ready-made part, with uneven steps, gaps and a reading that is refused.

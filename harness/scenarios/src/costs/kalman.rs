@@ -25,6 +25,19 @@ pub fn measure(meter: &mut Meter) -> Outcome {
     meter.measure(operation::<6>("kalman/seasons/interval"), &mut filter, drop, |filter, ()| {
         filter.state(0)?.interval(0.95)
     });
+
+    let (robust, mut next) =
+        (&mut Robust::new(Kalman::<f32, 2, _>::new(trend, NOISE_SD)?), readings());
+    let operation =
+        Operation { state_bytes: size_of_val(robust), ..operation::<2>("kalman/trend/robust") };
+    meter.measure(
+        operation,
+        robust,
+        |step| (0.5, next(step)),
+        |filter, &(elapsed, [reading])| {
+            filter.advance(elapsed).is_ok() && filter.observe(reading).is_ok()
+        },
+    );
     Ok(())
 }
 

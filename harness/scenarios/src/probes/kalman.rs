@@ -3,7 +3,8 @@
 use microbayes::estimator::{Precisions, Scores};
 use microbayes::prelude::*;
 use microbayes::state_space::{
-    Coefficient, Covariance, Innovation, Kalman, Own, Part, Parts, Sensor, Transition, Trend,
+    Coefficient, Covariance, Innovation, Kalman, Own, Part, Parts, RobustKalman, Sensor,
+    Transition, Trend,
 };
 use microbayes::{Real, Size, Supported};
 
@@ -17,6 +18,12 @@ pub fn probe<T: Real>() {
     keep(Parts::<T, 2>::of(any::<&(Trend<T>, [Coefficient<T>; 2])>()));
     keep((any::<Innovation<T>>().ln_density(), any::<Innovation<T>>().sd()));
     own::<T, 3>();
+
+    let robust: &mut RobustKalman<T, 3, (Trend<T>, Coefficient<T>)> = any();
+    keep((robust.advance(any()), robust.advance_pushed(any(), any()), robust.advance_by(any())));
+    keep((robust.observe(any()), robust.observe_at(any(), any()), robust.innovation(any(), any())));
+    keep((robust.state(any()), robust.mean(), robust.predictive(), robust.widening()));
+    keep((robust.save(any()), robust.restore(any())));
 }
 
 fn of_parts<T: Real, const N: usize, P: Part<T> + 'static>()

@@ -111,12 +111,12 @@ impl<T: Real, F: Watched<Real = T>> Screened for Conjugate<F> {
         let [error, weight, so_far] = self.prior.error(&memory.sums, row, entry);
         let reading = at(row.entries.as_ref(), entry);
         if !(so_far > T::ZERO && weight > T::ZERO) {
-            return Innovation { reading, error: T::ZERO, leverage: T::INFINITY };
+            return Innovation { reading, error: T::ZERO, leverage: T::INFINITY, drifts: false };
         }
         let (root, per_pivot) =
             (if weight == T::ONE { weight } else { weight.sqrt() }, T::ONE / so_far);
         directions.fill(Direction { residual: root, per_pivot });
-        Innovation { reading, error: error / root, leverage: weight * per_pivot }
+        Innovation { reading, error: error / root, leverage: weight * per_pivot, drifts: false }
     }
 
     #[inline(always)]

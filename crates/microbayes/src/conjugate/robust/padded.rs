@@ -44,6 +44,7 @@ impl<P: Vectors + Watched + Likelihood<<P as Watched>::PerEntry<<P as Family>::R
             let Spread {
                 variance,
                 dispersion,
+                rounding,
                 dof,
                 long_run_dof,
                 factors,
@@ -53,6 +54,7 @@ impl<P: Vectors + Watched + Likelihood<<P as Watched>::PerEntry<<P as Family>::R
             Spread {
                 variance,
                 dispersion,
+                rounding,
                 dof,
                 long_run_dof,
                 factors,
