@@ -23,6 +23,7 @@ endfunction()
 
 add_program(example example.c)
 add_program(answers tests/answers.c)
+add_program(kalman tests/kalman.c)
 add_program(refusals tests/refusals.c)
 add_program(sums tests/sums.c)
 

@@ -51,6 +51,8 @@ enum mbayes_status
   MBAYES_PRIORS_DIFFER = 19,
   // the gate refused the reading
   MBAYES_OUTLIER = 20,
+  // no reading has told this state from the others: give more, or a start
+  MBAYES_UNOBSERVED = 21,
   // the sampler is warming up, and has no draw yet
   MBAYES_WARMING_UP = 30,
   // the steps ran out before the goal was met: run again to carry on
@@ -362,6 +364,141 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_CATEGORICAL_WORDS];
 } mbayes_categorical;
+
+// A part of a Kalman filter's model. Make one with the five functions that return it.
+typedef struct {
+  uint32_t kind;
+  float first;
+  float second;
+} mbayes_part;
+
+// A Kalman filter with room for 1 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN1_WORDS];
+} mbayes_kalman1;
+
+// An `mbayes_kalman1` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN1_ROBUST_WORDS];
+} mbayes_kalman1_robust;
+
+// How a reading differed from its prediction. Both are zero if it was of a state that was flat.
+typedef struct {
+  // The reading less its prediction.
+  float error;
+  // The variance of the prediction, with the reading's noise.
+  float variance;
+} mbayes_innovation;
+
+// A Kalman filter with room for 2 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN2_WORDS];
+} mbayes_kalman2;
+
+// An `mbayes_kalman2` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN2_ROBUST_WORDS];
+} mbayes_kalman2_robust;
+
+// A Kalman filter with room for 3 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN3_WORDS];
+} mbayes_kalman3;
+
+// An `mbayes_kalman3` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN3_ROBUST_WORDS];
+} mbayes_kalman3_robust;
+
+// A Kalman filter with room for 4 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN4_WORDS];
+} mbayes_kalman4;
+
+// An `mbayes_kalman4` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN4_ROBUST_WORDS];
+} mbayes_kalman4_robust;
+
+// A Kalman filter with room for 5 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN5_WORDS];
+} mbayes_kalman5;
+
+// An `mbayes_kalman5` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN5_ROBUST_WORDS];
+} mbayes_kalman5_robust;
+
+// A Kalman filter with room for 6 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN6_WORDS];
+} mbayes_kalman6;
+
+// An `mbayes_kalman6` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN6_ROBUST_WORDS];
+} mbayes_kalman6_robust;
+
+// A Kalman filter with room for 7 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN7_WORDS];
+} mbayes_kalman7;
+
+// An `mbayes_kalman7` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN7_ROBUST_WORDS];
+} mbayes_kalman7_robust;
+
+// A Kalman filter with room for 8 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN8_WORDS];
+} mbayes_kalman8;
+
+// An `mbayes_kalman8` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN8_ROBUST_WORDS];
+} mbayes_kalman8_robust;
+
+// A Kalman filter with room for 9 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN9_WORDS];
+} mbayes_kalman9;
+
+// An `mbayes_kalman9` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN9_ROBUST_WORDS];
+} mbayes_kalman9_robust;
+
+// A Kalman filter with room for 32 states.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN32_WORDS];
+} mbayes_kalman32;
+
+// An `mbayes_kalman32` that refuses glitches, and whose error bars hold on a real sensor.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_KALMAN32_ROBUST_WORDS];
+} mbayes_kalman32_robust;
 
 // A Markov filter over 1 hidden states.
 typedef struct {
@@ -2172,6 +2309,1091 @@ mbayes_status mbayes_negative_binomial_survival(const mbayes_negative_binomial *
 
 // The logarithm of the density or probability at `value`.
 mbayes_status mbayes_negative_binomial_ln_density(const mbayes_negative_binomial *distribution, uint32_t value, float *ln_density);
+
+// A level that wanders by `drift` in one unit of time. It has one state.
+mbayes_part mbayes_part_level(float drift);
+
+// A level that moves at a rate. It has those two states, which wander by these drifts.
+mbayes_part mbayes_part_trend(float level_drift, float rate_drift);
+
+// A sine wave that wanders. Its two states are its value now, and a quarter of a period on.
+mbayes_part mbayes_part_cycle(float period, float drift);
+
+// Noise of this long-run sd, whose correlation falls to 1/e in `time_constant`. It has one state.
+mbayes_part mbayes_part_correlated(float sd, float time_constant);
+
+// The coefficient of one feature less its `centre`. It has one state, which wanders by `drift`.
+mbayes_part mbayes_part_coefficient(float centre, float drift);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman1_init(mbayes_kalman1 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman1_advance(mbayes_kalman1 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman1_advance_pushed(mbayes_kalman1 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman1_advance_by(mbayes_kalman1 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman1_state(const mbayes_kalman1 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman1_mean(const mbayes_kalman1 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman1_predictive(const mbayes_kalman1 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman1_count(const mbayes_kalman1 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman1_reset(mbayes_kalman1 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman1_save(const mbayes_kalman1 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman1_restore(mbayes_kalman1 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman1_load(mbayes_kalman1 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman1_robust_init(mbayes_kalman1_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman1_robust_advance(mbayes_kalman1_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman1_robust_advance_pushed(mbayes_kalman1_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman1_robust_advance_by(mbayes_kalman1_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman1_robust_state(const mbayes_kalman1_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman1_robust_mean(const mbayes_kalman1_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman1_robust_predictive(const mbayes_kalman1_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman1_robust_count(const mbayes_kalman1_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman1_robust_reset(mbayes_kalman1_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman1_robust_save(const mbayes_kalman1_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman1_robust_restore(mbayes_kalman1_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman1_robust_load(mbayes_kalman1_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman1_start_at(mbayes_kalman1 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman1_observe(mbayes_kalman1 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman1_observe_from(mbayes_kalman1 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman1_advance_extended(mbayes_kalman1 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman1_observe_extended(mbayes_kalman1 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman1_covariance(const mbayes_kalman1 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman1_ln_evidence(const mbayes_kalman1 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman1_robust_init_from(mbayes_kalman1_robust *filter, size_t sizeof_filter, const mbayes_kalman1 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman1_robust_observe(mbayes_kalman1_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman1_robust_refused(const mbayes_kalman1_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman2_init(mbayes_kalman2 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman2_advance(mbayes_kalman2 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman2_advance_pushed(mbayes_kalman2 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman2_advance_by(mbayes_kalman2 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman2_state(const mbayes_kalman2 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman2_mean(const mbayes_kalman2 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman2_predictive(const mbayes_kalman2 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman2_count(const mbayes_kalman2 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman2_reset(mbayes_kalman2 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman2_save(const mbayes_kalman2 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman2_restore(mbayes_kalman2 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman2_load(mbayes_kalman2 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman2_robust_init(mbayes_kalman2_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman2_robust_advance(mbayes_kalman2_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman2_robust_advance_pushed(mbayes_kalman2_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman2_robust_advance_by(mbayes_kalman2_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman2_robust_state(const mbayes_kalman2_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman2_robust_mean(const mbayes_kalman2_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman2_robust_predictive(const mbayes_kalman2_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman2_robust_count(const mbayes_kalman2_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman2_robust_reset(mbayes_kalman2_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman2_robust_save(const mbayes_kalman2_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman2_robust_restore(mbayes_kalman2_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman2_robust_load(mbayes_kalman2_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman2_start_at(mbayes_kalman2 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman2_observe(mbayes_kalman2 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman2_observe_from(mbayes_kalman2 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman2_advance_extended(mbayes_kalman2 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman2_observe_extended(mbayes_kalman2 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman2_covariance(const mbayes_kalman2 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman2_ln_evidence(const mbayes_kalman2 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman2_robust_init_from(mbayes_kalman2_robust *filter, size_t sizeof_filter, const mbayes_kalman2 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman2_robust_observe(mbayes_kalman2_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman2_robust_refused(const mbayes_kalman2_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman3_init(mbayes_kalman3 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman3_advance(mbayes_kalman3 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman3_advance_pushed(mbayes_kalman3 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman3_advance_by(mbayes_kalman3 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman3_state(const mbayes_kalman3 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman3_mean(const mbayes_kalman3 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman3_predictive(const mbayes_kalman3 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman3_count(const mbayes_kalman3 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman3_reset(mbayes_kalman3 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman3_save(const mbayes_kalman3 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman3_restore(mbayes_kalman3 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman3_load(mbayes_kalman3 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman3_robust_init(mbayes_kalman3_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman3_robust_advance(mbayes_kalman3_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman3_robust_advance_pushed(mbayes_kalman3_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman3_robust_advance_by(mbayes_kalman3_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman3_robust_state(const mbayes_kalman3_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman3_robust_mean(const mbayes_kalman3_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman3_robust_predictive(const mbayes_kalman3_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman3_robust_count(const mbayes_kalman3_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman3_robust_reset(mbayes_kalman3_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman3_robust_save(const mbayes_kalman3_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman3_robust_restore(mbayes_kalman3_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman3_robust_load(mbayes_kalman3_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman3_start_at(mbayes_kalman3 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman3_observe(mbayes_kalman3 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman3_observe_from(mbayes_kalman3 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman3_advance_extended(mbayes_kalman3 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman3_observe_extended(mbayes_kalman3 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman3_covariance(const mbayes_kalman3 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman3_ln_evidence(const mbayes_kalman3 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman3_robust_init_from(mbayes_kalman3_robust *filter, size_t sizeof_filter, const mbayes_kalman3 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman3_robust_observe(mbayes_kalman3_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman3_robust_refused(const mbayes_kalman3_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman4_init(mbayes_kalman4 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman4_advance(mbayes_kalman4 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman4_advance_pushed(mbayes_kalman4 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman4_advance_by(mbayes_kalman4 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman4_state(const mbayes_kalman4 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman4_mean(const mbayes_kalman4 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman4_predictive(const mbayes_kalman4 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman4_count(const mbayes_kalman4 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman4_reset(mbayes_kalman4 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman4_save(const mbayes_kalman4 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman4_restore(mbayes_kalman4 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman4_load(mbayes_kalman4 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman4_robust_init(mbayes_kalman4_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman4_robust_advance(mbayes_kalman4_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman4_robust_advance_pushed(mbayes_kalman4_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman4_robust_advance_by(mbayes_kalman4_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman4_robust_state(const mbayes_kalman4_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman4_robust_mean(const mbayes_kalman4_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman4_robust_predictive(const mbayes_kalman4_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman4_robust_count(const mbayes_kalman4_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman4_robust_reset(mbayes_kalman4_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman4_robust_save(const mbayes_kalman4_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman4_robust_restore(mbayes_kalman4_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman4_robust_load(mbayes_kalman4_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman4_start_at(mbayes_kalman4 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman4_observe(mbayes_kalman4 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman4_observe_from(mbayes_kalman4 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman4_advance_extended(mbayes_kalman4 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman4_observe_extended(mbayes_kalman4 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman4_covariance(const mbayes_kalman4 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman4_ln_evidence(const mbayes_kalman4 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman4_robust_init_from(mbayes_kalman4_robust *filter, size_t sizeof_filter, const mbayes_kalman4 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman4_robust_observe(mbayes_kalman4_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman4_robust_refused(const mbayes_kalman4_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman5_init(mbayes_kalman5 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman5_advance(mbayes_kalman5 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman5_advance_pushed(mbayes_kalman5 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman5_advance_by(mbayes_kalman5 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman5_state(const mbayes_kalman5 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman5_mean(const mbayes_kalman5 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman5_predictive(const mbayes_kalman5 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman5_count(const mbayes_kalman5 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman5_reset(mbayes_kalman5 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman5_save(const mbayes_kalman5 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman5_restore(mbayes_kalman5 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman5_load(mbayes_kalman5 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman5_robust_init(mbayes_kalman5_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman5_robust_advance(mbayes_kalman5_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman5_robust_advance_pushed(mbayes_kalman5_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman5_robust_advance_by(mbayes_kalman5_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman5_robust_state(const mbayes_kalman5_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman5_robust_mean(const mbayes_kalman5_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman5_robust_predictive(const mbayes_kalman5_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman5_robust_count(const mbayes_kalman5_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman5_robust_reset(mbayes_kalman5_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman5_robust_save(const mbayes_kalman5_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman5_robust_restore(mbayes_kalman5_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman5_robust_load(mbayes_kalman5_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman5_start_at(mbayes_kalman5 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman5_observe(mbayes_kalman5 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman5_observe_from(mbayes_kalman5 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman5_advance_extended(mbayes_kalman5 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman5_observe_extended(mbayes_kalman5 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman5_covariance(const mbayes_kalman5 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman5_ln_evidence(const mbayes_kalman5 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman5_robust_init_from(mbayes_kalman5_robust *filter, size_t sizeof_filter, const mbayes_kalman5 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman5_robust_observe(mbayes_kalman5_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman5_robust_refused(const mbayes_kalman5_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman6_init(mbayes_kalman6 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman6_advance(mbayes_kalman6 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman6_advance_pushed(mbayes_kalman6 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman6_advance_by(mbayes_kalman6 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman6_state(const mbayes_kalman6 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman6_mean(const mbayes_kalman6 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman6_predictive(const mbayes_kalman6 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman6_count(const mbayes_kalman6 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman6_reset(mbayes_kalman6 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman6_save(const mbayes_kalman6 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman6_restore(mbayes_kalman6 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman6_load(mbayes_kalman6 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman6_robust_init(mbayes_kalman6_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman6_robust_advance(mbayes_kalman6_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman6_robust_advance_pushed(mbayes_kalman6_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman6_robust_advance_by(mbayes_kalman6_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman6_robust_state(const mbayes_kalman6_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman6_robust_mean(const mbayes_kalman6_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman6_robust_predictive(const mbayes_kalman6_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman6_robust_count(const mbayes_kalman6_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman6_robust_reset(mbayes_kalman6_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman6_robust_save(const mbayes_kalman6_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman6_robust_restore(mbayes_kalman6_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman6_robust_load(mbayes_kalman6_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman6_start_at(mbayes_kalman6 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman6_observe(mbayes_kalman6 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman6_observe_from(mbayes_kalman6 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman6_advance_extended(mbayes_kalman6 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman6_observe_extended(mbayes_kalman6 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman6_covariance(const mbayes_kalman6 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman6_ln_evidence(const mbayes_kalman6 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman6_robust_init_from(mbayes_kalman6_robust *filter, size_t sizeof_filter, const mbayes_kalman6 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman6_robust_observe(mbayes_kalman6_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman6_robust_refused(const mbayes_kalman6_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman7_init(mbayes_kalman7 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman7_advance(mbayes_kalman7 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman7_advance_pushed(mbayes_kalman7 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman7_advance_by(mbayes_kalman7 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman7_state(const mbayes_kalman7 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman7_mean(const mbayes_kalman7 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman7_predictive(const mbayes_kalman7 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman7_count(const mbayes_kalman7 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman7_reset(mbayes_kalman7 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman7_save(const mbayes_kalman7 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman7_restore(mbayes_kalman7 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman7_load(mbayes_kalman7 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman7_robust_init(mbayes_kalman7_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman7_robust_advance(mbayes_kalman7_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman7_robust_advance_pushed(mbayes_kalman7_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman7_robust_advance_by(mbayes_kalman7_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman7_robust_state(const mbayes_kalman7_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman7_robust_mean(const mbayes_kalman7_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman7_robust_predictive(const mbayes_kalman7_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman7_robust_count(const mbayes_kalman7_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman7_robust_reset(mbayes_kalman7_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman7_robust_save(const mbayes_kalman7_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman7_robust_restore(mbayes_kalman7_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman7_robust_load(mbayes_kalman7_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman7_start_at(mbayes_kalman7 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman7_observe(mbayes_kalman7 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman7_observe_from(mbayes_kalman7 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman7_advance_extended(mbayes_kalman7 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman7_observe_extended(mbayes_kalman7 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman7_covariance(const mbayes_kalman7 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman7_ln_evidence(const mbayes_kalman7 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman7_robust_init_from(mbayes_kalman7_robust *filter, size_t sizeof_filter, const mbayes_kalman7 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman7_robust_observe(mbayes_kalman7_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman7_robust_refused(const mbayes_kalman7_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman8_init(mbayes_kalman8 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman8_advance(mbayes_kalman8 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman8_advance_pushed(mbayes_kalman8 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman8_advance_by(mbayes_kalman8 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman8_state(const mbayes_kalman8 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman8_mean(const mbayes_kalman8 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman8_predictive(const mbayes_kalman8 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman8_count(const mbayes_kalman8 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman8_reset(mbayes_kalman8 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman8_save(const mbayes_kalman8 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman8_restore(mbayes_kalman8 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman8_load(mbayes_kalman8 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman8_robust_init(mbayes_kalman8_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman8_robust_advance(mbayes_kalman8_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman8_robust_advance_pushed(mbayes_kalman8_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman8_robust_advance_by(mbayes_kalman8_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman8_robust_state(const mbayes_kalman8_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman8_robust_mean(const mbayes_kalman8_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman8_robust_predictive(const mbayes_kalman8_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman8_robust_count(const mbayes_kalman8_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman8_robust_reset(mbayes_kalman8_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman8_robust_save(const mbayes_kalman8_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman8_robust_restore(mbayes_kalman8_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman8_robust_load(mbayes_kalman8_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman8_start_at(mbayes_kalman8 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman8_observe(mbayes_kalman8 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman8_observe_from(mbayes_kalman8 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman8_advance_extended(mbayes_kalman8 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman8_observe_extended(mbayes_kalman8 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman8_covariance(const mbayes_kalman8 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman8_ln_evidence(const mbayes_kalman8 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman8_robust_init_from(mbayes_kalman8_robust *filter, size_t sizeof_filter, const mbayes_kalman8 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman8_robust_observe(mbayes_kalman8_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman8_robust_refused(const mbayes_kalman8_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman9_init(mbayes_kalman9 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman9_advance(mbayes_kalman9 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman9_advance_pushed(mbayes_kalman9 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman9_advance_by(mbayes_kalman9 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman9_state(const mbayes_kalman9 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman9_mean(const mbayes_kalman9 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman9_predictive(const mbayes_kalman9 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman9_count(const mbayes_kalman9 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman9_reset(mbayes_kalman9 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman9_save(const mbayes_kalman9 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman9_restore(mbayes_kalman9 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman9_load(mbayes_kalman9 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman9_robust_init(mbayes_kalman9_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman9_robust_advance(mbayes_kalman9_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman9_robust_advance_pushed(mbayes_kalman9_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman9_robust_advance_by(mbayes_kalman9_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman9_robust_state(const mbayes_kalman9_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman9_robust_mean(const mbayes_kalman9_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman9_robust_predictive(const mbayes_kalman9_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman9_robust_count(const mbayes_kalman9_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman9_robust_reset(mbayes_kalman9_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman9_robust_save(const mbayes_kalman9_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman9_robust_restore(mbayes_kalman9_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman9_robust_load(mbayes_kalman9_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman9_start_at(mbayes_kalman9 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman9_observe(mbayes_kalman9 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman9_observe_from(mbayes_kalman9 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman9_advance_extended(mbayes_kalman9 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman9_observe_extended(mbayes_kalman9 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman9_covariance(const mbayes_kalman9 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman9_ln_evidence(const mbayes_kalman9 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman9_robust_init_from(mbayes_kalman9_robust *filter, size_t sizeof_filter, const mbayes_kalman9 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman9_robust_observe(mbayes_kalman9_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman9_robust_refused(const mbayes_kalman9_robust *filter, uint64_t *readings);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman32_init(mbayes_kalman32 *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman32_advance(mbayes_kalman32 *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman32_advance_pushed(mbayes_kalman32 *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman32_advance_by(mbayes_kalman32 *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman32_state(const mbayes_kalman32 *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman32_mean(const mbayes_kalman32 *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman32_predictive(const mbayes_kalman32 *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman32_count(const mbayes_kalman32 *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman32_reset(mbayes_kalman32 *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman32_save(const mbayes_kalman32 *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman32_restore(mbayes_kalman32 *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman32_load(mbayes_kalman32 *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts flat, with these parts. With none, give each step's matrices to `_advance_by`.
+mbayes_status mbayes_kalman32_robust_init(mbayes_kalman32_robust *filter, size_t sizeof_filter, const mbayes_part *parts, size_t count, float noise_sd);
+
+// Lets time pass for the parts.
+mbayes_status mbayes_kalman32_robust_advance(mbayes_kalman32_robust *filter, float elapsed);
+
+// Lets time pass, over which a control input adds `push` to the states.
+mbayes_status mbayes_kalman32_robust_advance_pushed(mbayes_kalman32_robust *filter, float elapsed, const float *push, size_t length);
+
+// Moves the states by `matrix`, and adds `push` and noise of this `covariance`. Each matrix has
+// `length` floats, by rows. `push` may be null, with a length of 0.
+mbayes_status mbayes_kalman32_robust_advance_by(mbayes_kalman32_robust *filter, const float *matrix, const float *covariance, size_t length, const float *push, size_t push_length);
+
+// What is known of one state, from 0.
+mbayes_status mbayes_kalman32_robust_state(const mbayes_kalman32_robust *filter, size_t index, mbayes_gaussian *state);
+
+// The states' means.
+mbayes_status mbayes_kalman32_robust_mean(const mbayes_kalman32_robust *filter, float *mean, size_t length);
+
+// What is expected of a reading now. `features` may be null, with a length of 0.
+mbayes_status mbayes_kalman32_robust_predictive(const mbayes_kalman32_robust *filter, const float *features, size_t length, mbayes_gaussian *predictive);
+
+// How many readings were accepted.
+mbayes_status mbayes_kalman32_robust_count(const mbayes_kalman32_robust *filter, uint64_t *count);
+
+// Goes back to the start.
+mbayes_status mbayes_kalman32_robust_reset(mbayes_kalman32_robust *filter);
+
+// Saves a snapshot to the start of `buffer`, and gives its length.
+mbayes_status mbayes_kalman32_robust_save(const mbayes_kalman32_robust *model, uint8_t *buffer, size_t room, size_t *bytes);
+
+// Carries on from a snapshot that was saved under the same settings.
+mbayes_status mbayes_kalman32_robust_restore(mbayes_kalman32_robust *model, const uint8_t *snapshot, size_t bytes);
+
+// Initialises from a snapshot alone, with the settings that it holds.
+mbayes_status mbayes_kalman32_robust_load(mbayes_kalman32_robust *model, size_t sizeof_model, const uint8_t *snapshot, size_t bytes);
+
+// Starts again from a guess at each state. An sd of `INFINITY` leaves that state flat.
+mbayes_status mbayes_kalman32_start_at(mbayes_kalman32 *filter, const float *mean, const float *sd, size_t length);
+
+// Learns from one reading, with a feature for each coefficient. `features` may be null, with a
+// length of 0, and so may `innovation`.
+mbayes_status mbayes_kalman32_observe(mbayes_kalman32 *filter, const float *features, size_t length, float reading, mbayes_innovation *innovation);
+
+// Learns from a sensor that reads the sum of each state times its entry of `row`.
+mbayes_status mbayes_kalman32_observe_from(mbayes_kalman32 *filter, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The extended filter's step: `next` is where the model takes the mean, and `jacobian` holds its
+// derivatives there, by rows. Each matrix has `length` floats.
+mbayes_status mbayes_kalman32_advance_extended(mbayes_kalman32 *filter, const float *next, size_t next_length, const float *jacobian, const float *covariance, size_t length);
+
+// The extended filter's reading: the model gives `expected` at the mean, with the derivatives `row`.
+mbayes_status mbayes_kalman32_observe_extended(mbayes_kalman32 *filter, float expected, const float *row, size_t length, float noise_sd, float reading, mbayes_innovation *innovation);
+
+// The states' covariance: a square matrix of `length` floats in all.
+mbayes_status mbayes_kalman32_covariance(const mbayes_kalman32 *filter, float *covariance, size_t length);
+
+// The log density of all the readings under the model.
+mbayes_status mbayes_kalman32_ln_evidence(const mbayes_kalman32 *filter, float *ln_evidence);
+
+// Starts again from an exact filter: its model, its start, and what it has learned.
+mbayes_status mbayes_kalman32_robust_init_from(mbayes_kalman32_robust *filter, size_t sizeof_filter, const mbayes_kalman32 *exact);
+
+// Learns from one reading, unless it is refused with `MBAYES_OUTLIER`. `features` may be null,
+// with a length of 0. For a filter with no parts they are the sensor's row.
+mbayes_status mbayes_kalman32_robust_observe(mbayes_kalman32_robust *filter, const float *features, size_t length, float reading);
+
+// How many readings were refused as glitches, or taken back since.
+mbayes_status mbayes_kalman32_robust_refused(const mbayes_kalman32_robust *filter, uint64_t *readings);
 
 // Starts with each state's probabilities for the next reading, row after row.
 mbayes_status mbayes_markov1_init(mbayes_markov1 *filter, size_t sizeof_filter, const float *transitions, size_t length);

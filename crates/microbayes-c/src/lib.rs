@@ -21,6 +21,7 @@ mod robust;
 
 mod conjugate;
 mod distribution;
+mod kalman;
 mod least_squares;
 mod markov;
 mod mixture;

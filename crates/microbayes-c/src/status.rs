@@ -37,6 +37,7 @@ statuses! {
     MBAYES_FORGETS = 18 "this is not defined for an estimator that forgets",
     MBAYES_PRIORS_DIFFER = 19 "estimators with different priors cannot be merged",
     MBAYES_OUTLIER = 20 "the gate refused the reading",
+    MBAYES_UNOBSERVED = 21 "no reading has told this state from the others: give more, or a start",
     MBAYES_WARMING_UP = 30 "the sampler is warming up, and has no draw yet",
     MBAYES_BUDGET_SPENT = 31 "the steps ran out before the goal was met: run again to carry on",
     MBAYES_HEAVY_TAILS = 32 "a mean may not exist: use a logarithm or a tighter prior, or run on",
@@ -84,6 +85,7 @@ impl From<Error> for mbayes_status {
             Error::Forgets { .. } => Self::MBAYES_FORGETS,
             Error::PriorsDiffer => Self::MBAYES_PRIORS_DIFFER,
             Error::Outlier => Self::MBAYES_OUTLIER,
+            Error::Unobserved { .. } => Self::MBAYES_UNOBSERVED,
             _ => Self::MBAYES_OUT_OF_RANGE,
         }
     }

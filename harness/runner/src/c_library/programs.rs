@@ -29,9 +29,9 @@ impl Platform {
     ];
 
     /// The programs that check themselves.
-    pub(super) fn tests(self) -> [&'static str; 4] {
+    pub(super) fn tests(self) -> [&'static str; 5] {
         let own = if matches!(self, Self::Host) { "cplusplus" } else { "float_modes" };
-        ["answers", "refusals", "sums", own]
+        ["answers", "kalman", "refusals", "sums", own]
     }
 }
 

@@ -129,7 +129,7 @@ where
         pivots.iter_mut().zip(self.pivots()).for_each(|(place, pivot)| *place = pivot);
         if let Some(row) = sweep(self.factor.as_mut(), &mut slopes, -residual, T::ONE) {
             let leverage = T::ONE / row.weight - T::ONE;
-            let seen = Innovation { reading: residual, error: row.error, leverage };
+            let seen = Innovation { reading: residual, error: row.error, leverage, drifts: false };
             if seen.is_telling() {
                 let directions: [_; D] = array::from_fn(|i| Direction {
                     residual: slopes[i],
