@@ -97,10 +97,12 @@ macro_rules! at_size {
     };
 }
 
-fn meter() -> Meter<'static> {
+/// What counts the instructions.
+pub fn meter() -> Meter<'static> {
     Meter::new(firmware::INSTRUMENTS, &firmware::send_cost, report())
 }
 
-fn report() -> Report<'static> {
+/// What sends values to the runner.
+pub fn report() -> Report<'static> {
     Report::new(&firmware::send)
 }

@@ -46,6 +46,8 @@ pub enum Unit {
     Nanoseconds,
     /// Anything of which more is better, such as `"ESS/s"`.
     Rate(&'static str),
+    /// Anything of which less is better, such as `"posterior sd"`.
+    Error(&'static str),
 }
 
 impl Unit {
@@ -54,7 +56,7 @@ impl Unit {
             Self::Seconds => ("s", 1.0),
             Self::Milliseconds => ("ms", 1e3),
             Self::Nanoseconds => ("ns", 1e9),
-            Self::Rate(label) => (label, 1.0),
+            Self::Rate(label) | Self::Error(label) => (label, 1.0),
         }
     }
 }

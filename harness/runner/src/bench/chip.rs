@@ -20,20 +20,23 @@ const SIZES: [usize; 8] = [2, 3, 4, 7, 8, 13, 16, 24];
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Instructions,
+    /// The instructions of a Kalman filter's step.
+    FilterSteps,
     EffectiveDraws,
     /// An error, in this unit.
     Error(&'static str),
 }
 
 impl Kind {
-    /// The programs of its peers on this board.
-    fn peers(self, board: Board) -> &'static [&'static str] {
+    /// The programs that enter ours and its peers on this board.
+    fn programs(self, board: Board) -> &'static [&'static str] {
         match self {
-            Self::EffectiveDraws => &["gaussian_walk"],
+            Self::EffectiveDraws => &[OURS, "gaussian_walk"],
+            Self::FilterSteps => &["kalman"],
             _ if board.is_arm() => {
-                &["nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"]
+                &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"]
             }
-            _ => &["nalgebra", "flight_solver", "bayes_estimate", "minikalman"],
+            _ => &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman"],
         }
     }
 }
@@ -112,6 +115,12 @@ impl Build {
             add(format!("metropolis/gaussian{size}"), suffix, Kind::EffectiveDraws);
         }
         if is_default {
+            for shape in ["2x1", "6x3", "9x3", "6x3/kinematic", "9x3/kinematic"] {
+                add(format!("kalman/{shape}"), "", Kind::FilterSteps);
+            }
+            for size in [6, 13] {
+                add(format!("drift/{size}"), "", Kind::FilterSteps);
+            }
             add("accuracy/adc-counts".into(), "", Kind::Error("posterior sd"));
             add("accuracy/offset".into(), "", Kind::Error("posterior sd"));
             add("accuracy/idle".into(), "", Kind::Error("noise sd"));
@@ -122,9 +131,9 @@ impl Build {
     /// A row for each workload that has one, and each failure.
     fn run(&self, workloads: &[Workload]) -> Vec<Result<Row>> {
         eprintln!("Building and running {} workloads on {}", workloads.len(), self.board);
-        let peers = workloads.iter().flat_map(|workload| workload.kind.peers(self.board));
+        let names = workloads.iter().flat_map(|workload| workload.kind.programs(self.board));
         let (mut programs, mut outcomes) = (Vec::new(), Vec::new());
-        for &name in distinct([&OURS].into_iter().chain(peers)) {
+        for &name in distinct(names) {
             match self.program(name).with_context(|| format!("{name} for {}", self.board)) {
                 Ok(program) => programs.push(program),
                 Err(error) => outcomes.push(Err(error)),
@@ -197,7 +206,7 @@ impl Workload {
     /// The failures of any programs that were built, and then the row.
     fn run(&self, board: Board, programs: &[Program]) -> Vec<Result<Row>> {
         let (mut entries, mut missing, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
-        for &name in [&OURS].into_iter().chain(self.kind.peers(board)) {
+        for &name in self.kind.programs(board) {
             let program = programs.iter().find(|program| program.name == name);
             match program.map(|program| program.enter(self).context(name)) {
                 Some(Ok(more)) => entries.extend(more),
@@ -220,7 +229,7 @@ impl Workload {
         ensure!(!ours.result.is_wrong, "{OURS} gave a wrong answer");
         let results = entries.iter().map(|entry| entry.result.clone());
         let unit = match self.kind {
-            Kind::Instructions => "instructions",
+            Kind::Instructions | Kind::FilterSteps => "instructions",
             Kind::EffectiveDraws => "ESS per million instructions",
             Kind::Error(unit) => unit,
         };
