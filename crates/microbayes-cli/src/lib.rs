@@ -18,7 +18,7 @@ use microbayes_host::{Observer, Report};
 
 use crate::commands::{
     changepoints, completions, diagnose, estimate, export, inspect, merge, mixture, predict,
-    regress,
+    regress, track,
 };
 pub use crate::flags::Format;
 
@@ -76,6 +76,7 @@ impl Command {
 pub enum Streaming {
     Regress(regress::Args),
     Estimate(estimate::Args),
+    Track(track::Args),
     Changepoints(changepoints::Args),
 }
 
@@ -87,11 +88,17 @@ impl Streaming {
     /// For bad input or usage, and those of the observer that records the run for a `board`.
     pub fn run(&self, board: Option<&mut dyn Observer>) -> Result<(Report, Format)> {
         let (stream, model): (_, &dyn microbayes_host::Model) = match self {
-            Self::Regress(args) => (&args.stream, &args.model()),
+            Self::Regress(args) => (&args.stream, &*args.model()?),
+            Self::Track(args) => (&args.stream, &args.model()),
             Self::Estimate(args) => (&args.stream, &args.model()),
             Self::Changepoints(args) => (&args.stream, &args.model()),
         };
-        Ok((stream.run(model, board)?, stream.format))
+        let smooth = match self {
+            Self::Regress(regress::Args { motion, .. })
+            | Self::Track(track::Args { motion, .. }) => motion.smooth.as_deref(),
+            _ => None,
+        };
+        Ok((stream.run(model, smooth, board)?, stream.format))
     }
 }
 

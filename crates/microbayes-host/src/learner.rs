@@ -36,6 +36,11 @@ pub trait Estimator {
         Vec::new()
     }
 
+    /// Each row's states given the whole log, if the run was asked to keep its rows for that.
+    fn smoothed(&self) -> Result<Option<crate::state_space::Smoothed>> {
+        Ok(None)
+    }
+
     /// The Rust items that describe the posterior, for [`export`](crate::export).
     fn rust_items(&self, _messages: &mut Vec<Message>) -> Vec<String> {
         Vec::new()

@@ -15,6 +15,7 @@ type Open = fn(&SnapshotFile) -> Result<Box<dyn Estimator>>;
 const REGISTRY: &[(&[Model], Open)] = &[
     (&[Model::REGRESSION], regression::open),
     (&regression::sums::MODELS, regression::sums::open),
+    (&[Model::KALMAN], crate::state_space::open),
     (&conjugate::MODELS, conjugate::open),
     (&[Model::CHANGE_POINTS], changepoint::open),
 ];

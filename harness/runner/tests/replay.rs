@@ -3,7 +3,7 @@
 use microbayes_host::conjugate::Kind;
 use microbayes_host::input::{Array, Arrays};
 use microbayes_host::{
-    Model, Options, Precision, Report, changepoint, conjugate, mixture, regression,
+    Model, Options, Precision, Report, changepoint, conjugate, mixture, regression, state_space,
 };
 use runner::Board;
 use runner::replay::{self, Replay};
@@ -28,6 +28,24 @@ fn replayed(model: &dyn Model, options: Options, input: &Arrays) -> (Report, Rep
     assert_eq!((replay.mismatches, &replay.failure), (0, &None));
     assert!(replay.values > ROWS.into() && replay.worst_update >= replay.instructions_per_update);
     (fit.report(), replay)
+}
+
+#[test]
+#[ignore = "needs QEMU; run by `cargo xtask test-all`"]
+fn on_board_a_robust_filter_replays_with_uneven_times_and_a_glitch() {
+    let time = column(|row| 1.7e9 + f64::from(row) + 0.4 * noise(row + 7));
+    let level =
+        column(|row| if row == 200 { 1e4 } else { (f64::from(row) / 4.0).sin() + noise(row) });
+    let input = Arrays(vec![("time", Array::Numbers(&time)), ("level", Array::Numbers(&level))]);
+    let model = state_space::Options {
+        column: Some("level".into()),
+        trend: true,
+        period: Some(25.0.into()),
+        motion: state_space::Motion { time: Some("time".into()), ..Default::default() },
+        ..Default::default()
+    };
+    let options = Options { precision: Some(Precision::F32), ..Options::default() };
+    assert_eq!(replayed(&model, options, &input).0.refused, 1);
 }
 
 /// The largest model in the larger float, on far more rows than the board has room for.

@@ -12,5 +12,6 @@ mod snapshots;
 mod stored;
 mod sums;
 mod support;
+mod track;
 mod tracking;
 mod vectors;

@@ -10,3 +10,4 @@ pub(crate) mod merge;
 pub(crate) mod mixture;
 pub(crate) mod predict;
 pub(crate) mod regress;
+pub(crate) mod track;

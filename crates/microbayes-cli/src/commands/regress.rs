@@ -1,8 +1,10 @@
 //! `microbayes regress`.
 
-use microbayes_host::{Literal, regression};
+use anyhow::{Result, ensure};
+use microbayes_host::state_space::Drifting;
+use microbayes_host::{Literal, Model, regression};
 
-use crate::flags::parse;
+use crate::flags::{MotionArgs, parse};
 use crate::streaming::StreamArgs;
 
 const MODEL: &str = "The model";
@@ -17,6 +19,7 @@ const MODEL: &str = "The model";
 Examples:
   microbayes regress bench.csv --y reference --x raw,temperature --plot fit.svg
   microbayes regress co2.csv --y ppm --x day --period 365.25 --harmonics 2 --forget 0.98
+  microbayes regress air.csv --y co --x sensor,temperature --drift auto
   microbayes regress today.csv --resume unit.snap --save unit.snap")]
 pub(crate) struct Args {
     /// The column to predict, by name or by number from 1
@@ -62,11 +65,29 @@ pub(crate) struct Args {
     #[arg(long, requires = "tune", help_heading = MODEL)]
     ard: bool,
     #[command(flatten)]
+    pub(crate) motion: MotionArgs,
+    #[command(flatten)]
     pub(crate) stream: StreamArgs,
 }
 
 impl Args {
-    pub(crate) fn model(&self) -> regression::Options {
+    pub(crate) fn model(&self) -> Result<Box<dyn Model>> {
+        if self.motion.has_drift()
+            || self.stream.resumed()?.is_some_and(|file| Drifting::resumes(&file))
+        {
+            return Ok(Box::new(Drifting {
+                regression: self.regression(),
+                motion: self.motion.options(),
+            }));
+        }
+        ensure!(
+            !self.motion.needs_drift(),
+            "--time and --smooth go with --drift, such as --drift auto"
+        );
+        Ok(Box::new(self.regression()))
+    }
+
+    fn regression(&self) -> regression::Options {
         regression::Options {
             y: self.y.clone(),
             x: self.x.clone(),

@@ -1,6 +1,7 @@
 //! The flags that several commands share.
 
 mod conjugate;
+mod motion;
 pub(crate) mod parse;
 
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use microbayes_io::{DecimalMark, Options, Separator};
 use serde::Serialize;
 
 pub(crate) use self::conjugate::ModelArgs;
+pub(crate) use self::motion::MotionArgs;
 use crate::output::{self, Progress, Show};
 
 /// A log, and how to read it.

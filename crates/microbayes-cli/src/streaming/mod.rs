@@ -2,10 +2,11 @@
 
 mod figure;
 mod predictions;
+mod smoothed;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use microbayes_host::{
     Literal, Model, Observer, Options, Precision, Report, SnapshotFile, Start, ValidRange,
 };
@@ -28,9 +29,10 @@ pub(crate) struct StreamArgs {
     /// [default: f64, or that of the snapshot]
     #[arg(long, value_parser = parse::precision_or_int(), help_heading = ESTIMATOR)]
     precision: Option<Precision>,
-    /// Let old rows fade by this factor at each row; 0.99 remembers about 100 rows
-    #[arg(long, value_name = "LAMBDA", value_parser = parse::share, help_heading = ESTIMATOR)]
-    forget: Option<Literal>,
+    /// Let old rows fade by this factor at each row; 0.99 remembers about 100 rows, and auto picks
+    /// the factor with the best forecasts
+    #[arg(long, value_name = "LAMBDA", value_parser = forget, help_heading = ESTIMATOR)]
+    forget: Option<Forget>,
     /// Refuse rows in which this column is outside this range; either end may be left out
     #[arg(long, value_name = "COL=LOW..HIGH", value_parser = parse::range)]
     #[arg(help_heading = ESTIMATOR)]
@@ -59,11 +61,27 @@ pub(crate) struct StreamArgs {
     pub(crate) format: Format,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Forget {
+    Auto,
+    Factor(Literal),
+}
+
+fn forget(text: &str) -> Result<Forget, &'static str> {
+    if text == "auto" { Ok(Forget::Auto) } else { parse::share(text).map(Forget::Factor) }
+}
+
 impl StreamArgs {
+    /// The snapshot of `--resume`.
+    pub(crate) fn resumed(&self) -> Result<Option<SnapshotFile>> {
+        self.resume.as_deref().map(SnapshotFile::read).transpose()
+    }
+
     /// Fits `model` to the log and writes the files. It prints the report, unless for a `board`.
     pub(crate) fn run(
         &self,
         model: &dyn Model,
+        smooth: Option<&Path>,
         board: Option<&mut dyn Observer>,
     ) -> Result<Report> {
         // The files are opened before the work, so that a bad path costs no time. `--save` may name
@@ -75,24 +93,44 @@ impl StreamArgs {
         outputs.guard(self.resume.as_slice());
         let mut figure = outputs.create_if(self.plot.as_deref())?.map(Figure::new);
         let mut predictions = outputs.create_if(self.predictions.as_deref())?.map(Predictions::new);
+        let smooth = outputs.create_if(smooth)?;
 
-        let options = Options {
+        let input = self.log.input();
+        let mut options = Options {
             fixed_sizes: board.is_some(),
             shows_gaps: predictions.is_some(),
             ..self.options()?
         };
         let is_for_board = board.is_some();
         let mut announcer = live::is_live(&self.log.path).then(Announcer::new);
+        if self.forget == Some(Forget::Auto) {
+            ensure!(
+                self.resume.is_none(),
+                "a resumed run keeps its forgetting: leave --forget out"
+            );
+            options.forget = Some(microbayes_host::best_forgetting(model, &options, &input)?);
+        }
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
         observers.extend(announcer.as_mut().map(|announcer| announcer as &mut dyn Observer));
         observers.extend(figure.as_mut().map(|figure| figure as &mut dyn Observer));
         observers.extend(predictions.as_mut().map(|file| file as &mut dyn Observer));
         observers.extend(board.map(|board| board as &mut dyn Observer));
         let fit = output::telling(|messages| {
-            microbayes_host::fit(model, &options, &self.log.input(), &mut observers, messages)
+            microbayes_host::fit(model, &options, &input, &mut observers, messages)
         })?;
 
         let mut report = fit.report();
+        if let (Some(Forget::Auto), Some(Literal { double, .. })) = (self.forget, options.forget) {
+            report.description.fields["forget"] = double.into();
+            report
+                .description
+                .remarks
+                .push(format!("The best forecasts come with --forget {double}"));
+        }
+        smooth
+            .zip(fit.estimator().smoothed()?)
+            .map(|(file, states)| smoothed::save(file, &states))
+            .transpose()?;
         predictions.map(Predictions::commit).transpose()?;
         figure.map(|figure| figure.save(&fit, &report)).transpose()?;
         if self.constants == Language::C && !self.format.json {
@@ -111,7 +149,10 @@ impl StreamArgs {
     fn options(&self) -> Result<Options> {
         Ok(Options {
             precision: self.precision,
-            forget: self.forget,
+            forget: match self.forget {
+                Some(Forget::Factor(factor)) => Some(factor),
+                _ => None,
+            },
             start: match (&self.resume, &self.prior) {
                 (Some(path), _) => Start::Resume(SnapshotFile::read(path)?),
                 (_, Some(path)) => Start::Prior(SnapshotFile::read(path)?),

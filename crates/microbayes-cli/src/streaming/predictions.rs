@@ -111,7 +111,7 @@ impl Predictions {
 }
 
 /// Keeps a spreadsheet from taking a user's text for a formula.
-fn as_text(text: &str) -> Cow<'_, str> {
+pub(super) fn as_text(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['=', '+', '-', '@', '\t', '\r']);
     if is_formula && !text.parse().is_ok_and(f64::is_finite) {
         format!("'{text}").into()

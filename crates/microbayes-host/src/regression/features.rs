@@ -12,12 +12,12 @@ use crate::{Literal, Message};
 
 /// The columns and the basis. In a row, the reading comes first and the inputs follow.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Features {
+pub(crate) struct Features {
     /// The columns as the user chose them.
     columns: Vec<String>,
     /// The same columns as the log names them.
     names: Vec<String>,
-    pub(super) intercept: bool,
+    pub(crate) intercept: bool,
     pub(super) degree: u8,
     period: Option<Literal>,
     pub(super) harmonics: u8,
@@ -25,7 +25,7 @@ pub(super) struct Features {
 
 impl Features {
     /// The features that are asked for. What is left open comes from a snapshot's, if any.
-    pub(super) fn new(options: &Options, saved: Option<&Self>) -> Result<Self> {
+    pub(crate) fn new(options: &Options, saved: Option<&Self>) -> Result<Self> {
         let (saved_y, saved_x) = saved.and_then(|saved| saved.columns.split_first()).unzip();
         let y = options.y.as_ref().or(saved_y);
         let x = if options.x.is_empty() { saved_x.unwrap_or_default() } else { &options.x };
@@ -55,7 +55,7 @@ impl Features {
     }
 
     /// Whether these, read from a file, could have been saved with the estimator.
-    pub(super) fn is_sound_for(&self, features: usize) -> bool {
+    pub(crate) fn is_sound_for(&self, features: usize) -> bool {
         self.columns.len() >= 2
             && self.names.len() == self.columns.len()
             && self.period.is_some() == (self.harmonics > 0)
@@ -69,7 +69,7 @@ impl Features {
 
     /// Refuses to mix what was learned under `other` with what is learned under these, if
     /// the coefficients clearly mean something else. Logs may name the same columns differently.
-    pub(super) fn check_continues(
+    pub(crate) fn check_continues(
         &self,
         other: &Self,
         file: &str,
@@ -93,13 +93,14 @@ impl Features {
         format!("{} on {}", self.reading_name(), self.names().join(", "))
     }
 
-    pub(super) fn columns(&self) -> Vec<Column> {
+    pub(crate) fn columns(&self) -> Vec<Column> {
         self.columns.iter().cloned().map(Column::Number).collect()
     }
 
     /// Takes the columns' names from the log.
-    pub(super) fn name_after(&mut self, table: &Table) -> Result<()> {
-        self.names.clone_from(&table.names);
+    pub(crate) fn name_after(&mut self, table: &Table) -> Result<()> {
+        // A column of times may follow these.
+        self.names = table.names[..self.columns.len()].to_vec();
         let predicts_itself =
             (1..self.columns.len()).any(|x| table.rows.position(x) == table.rows.position(0));
         ensure!(!predicts_itself, "{} is in both --y and --x", self.reading_name());
@@ -111,7 +112,7 @@ impl Features {
         self.columns.len() - 1
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.place_of_power(self.inputs(), 1) + 2 * usize::from(self.harmonics)
     }
 
@@ -128,7 +129,7 @@ impl Features {
         &self.names[input + 1]
     }
 
-    pub(super) fn names(&self) -> Vec<String> {
+    pub(crate) fn names(&self) -> Vec<String> {
         let mut names = Vec::from_iter(self.intercept.then(|| "intercept".to_owned()));
         for name in &self.names[1..] {
             names.extend((1..=self.degree).map(|power| match power {
@@ -144,7 +145,7 @@ impl Features {
 
     /// Fills in the features of a row, computed in `T` as a device would.
     #[inline]
-    pub(super) fn fill<T: Real>(&self, row: &Row, features: &mut [T]) -> microbayes::Result<()> {
+    pub(crate) fn fill<T: Real>(&self, row: &Row, features: &mut [T]) -> microbayes::Result<()> {
         let value = |input: usize| row.number::<T>(input + 1);
         let (ones, rest) = features.split_at_mut(self.intercept.into());
         let (powers, waves) = rest.split_at_mut(self.inputs() * usize::from(self.degree));

@@ -12,7 +12,7 @@ use anyhow::{Context, Result, ensure};
 use microbayes::regression::{DynamicConfig, Noise};
 use microbayes::{Forgetting, Real};
 
-use self::features::Features;
+pub(crate) use self::features::Features;
 use self::learner::{Notes, Regressor, load, posterior_as_prior};
 pub(crate) use self::segment::Design;
 use self::settings::{Settings, converted, forgetting_in};

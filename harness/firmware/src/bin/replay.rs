@@ -67,6 +67,12 @@ impl<T: Real> Returned for Option<Surprise<T>> {
     }
 }
 
+impl<T: Real> Returned for Option<microbayes::state_space::Innovation<T>> {
+    fn words(&self) -> Option<[u64; 2]> {
+        self.map(|innovation| [innovation.error.to_bits(), innovation.variance.to_bits()])
+    }
+}
+
 impl<T: Real> Returned for Option<Change<T>> {
     fn words(&self) -> Option<[u64; 2]> {
         self.map(|change| [change.start, change.probability.to_bits()])
