@@ -71,7 +71,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 });
 
 fn wave(step: u32) -> f32 {
-    (step as f32 * 2.3).sin()
+    microbayes::math::sin(step as f32 * 2.3)
 }
 
 fn pair(step: u32) -> [f32; 2] {
