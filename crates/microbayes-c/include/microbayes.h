@@ -57,6 +57,12 @@ enum mbayes_status
   MBAYES_WARMING_UP = 30,
   // the steps ran out before the goal was met: run again to carry on
   MBAYES_BUDGET_SPENT = 31,
+  // a mean may not exist: use a logarithm or a tighter prior, or run on
+  MBAYES_HEAVY_TAILS = 32,
+  // the sampler mixes slowly: choose other parameters, or run much longer
+  MBAYES_SLOW_MIXING = 33,
+  // the posterior has another mode: rule it out with a prior or a bound
+  MBAYES_ANOTHER_MODE = 34,
   // the buffer is too small: give it the type's SNAPSHOT_BYTES
   MBAYES_BUFFER_TOO_SMALL = 40,
   // the bytes are blank: no snapshot was saved here
@@ -499,6 +505,96 @@ typedef struct {
   uint32_t tag;
   uint64_t opaque[MBAYES_KALMAN32_ROBUST_WORDS];
 } mbayes_kalman32_robust;
+
+// A search for the 1 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES1_WORDS];
+} mbayes_least_squares1;
+
+// What is believed before a regression's first reading. `_init` copies the arrays.
+typedef struct {
+  // The guess at each coefficient.
+  const float *mean;
+  // How far off each guess may be. `INFINITY` leaves that coefficient flat.
+  const float *sd;
+  // The length of both arrays.
+  size_t length;
+  // The guess at the noise's standard deviation.
+  float noise_sd;
+  // How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
+  // both may be 0, for no guess.
+  float noise_readings;
+} mbayes_regression_prior;
+
+// Reading `index` less its prediction. Passes over the readings go up from index 0, and several
+// are under way at once. So a curve with a memory keeps it in `carry`, which is `MBAYES_CARRY` floats
+// that start each pass at zero. Unless `slopes` is null, fill it with the residual's derivatives.
+typedef float (*mbayes_residual)(const float *parameters, size_t index, float *carry, float *slopes, void *context);
+
+// A curve, and its readings.
+typedef struct {
+  // It must return, and must not use the search that calls it.
+  mbayes_residual residual;
+  // Passed to `residual`. It may be null.
+  void *context;
+  // The number of readings.
+  size_t readings;
+  // Whether `residual` gives slopes. If not, they are found by differences.
+  bool has_slopes;
+} mbayes_curve;
+
+// What a fit says of its residuals.
+typedef struct {
+  // The noise's standard deviation.
+  float sd;
+  // The degrees of freedom of the error bars: `INFINITY` for known, independent noise.
+  float dof;
+  // The independent readings that the residuals are worth.
+  float effective_readings;
+} mbayes_fit_noise;
+
+// A search for the 2 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES2_WORDS];
+} mbayes_least_squares2;
+
+// A search for the 3 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES3_WORDS];
+} mbayes_least_squares3;
+
+// A search for the 4 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES4_WORDS];
+} mbayes_least_squares4;
+
+// A search for the 5 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES5_WORDS];
+} mbayes_least_squares5;
+
+// A search for the 6 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES6_WORDS];
+} mbayes_least_squares6;
+
+// A search for the 7 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES7_WORDS];
+} mbayes_least_squares7;
+
+// A search for the 8 parameters of a curve.
+typedef struct {
+  uint32_t tag;
+  uint64_t opaque[MBAYES_LEAST_SQUARES8_WORDS];
+} mbayes_least_squares8;
 
 // A Markov filter over 1 hidden states.
 typedef struct {
@@ -968,21 +1064,6 @@ typedef struct {
   // The degrees of freedom of that distribution; infinite if the noise is known.
   float dof;
 } mbayes_surprise;
-
-// What is believed before a regression's first reading. `_init` copies the arrays.
-typedef struct {
-  // The guess at each coefficient.
-  const float *mean;
-  // How far off each guess may be. `INFINITY` leaves that coefficient flat.
-  const float *sd;
-  // The length of both arrays.
-  size_t length;
-  // The guess at the noise's standard deviation.
-  float noise_sd;
-  // How many readings that guess is worth: `INFINITY` if the noise is known. Under a flat prior
-  // both may be 0, for no guess.
-  float noise_readings;
-} mbayes_regression_prior;
 
 // A linear regression on 2 features.
 typedef struct {
@@ -3394,6 +3475,166 @@ mbayes_status mbayes_kalman32_robust_observe(mbayes_kalman32_robust *filter, con
 
 // How many readings were refused as glitches, or taken back since.
 mbayes_status mbayes_kalman32_robust_refused(const mbayes_kalman32_robust *filter, uint64_t *readings);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares1_init(mbayes_least_squares1 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares1_run(mbayes_least_squares1 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares1_map(const mbayes_least_squares1 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares1_sd(const mbayes_least_squares1 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares1_covariance(const mbayes_least_squares1 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares1_noise(const mbayes_least_squares1 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares2_init(mbayes_least_squares2 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares2_run(mbayes_least_squares2 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares2_map(const mbayes_least_squares2 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares2_sd(const mbayes_least_squares2 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares2_covariance(const mbayes_least_squares2 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares2_noise(const mbayes_least_squares2 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares3_init(mbayes_least_squares3 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares3_run(mbayes_least_squares3 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares3_map(const mbayes_least_squares3 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares3_sd(const mbayes_least_squares3 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares3_covariance(const mbayes_least_squares3 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares3_noise(const mbayes_least_squares3 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares4_init(mbayes_least_squares4 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares4_run(mbayes_least_squares4 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares4_map(const mbayes_least_squares4 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares4_sd(const mbayes_least_squares4 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares4_covariance(const mbayes_least_squares4 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares4_noise(const mbayes_least_squares4 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares5_init(mbayes_least_squares5 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares5_run(mbayes_least_squares5 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares5_map(const mbayes_least_squares5 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares5_sd(const mbayes_least_squares5 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares5_covariance(const mbayes_least_squares5 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares5_noise(const mbayes_least_squares5 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares6_init(mbayes_least_squares6 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares6_run(mbayes_least_squares6 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares6_map(const mbayes_least_squares6 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares6_sd(const mbayes_least_squares6 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares6_covariance(const mbayes_least_squares6 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares6_noise(const mbayes_least_squares6 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares7_init(mbayes_least_squares7 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares7_run(mbayes_least_squares7 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares7_map(const mbayes_least_squares7 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares7_sd(const mbayes_least_squares7 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares7_covariance(const mbayes_least_squares7 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares7_noise(const mbayes_least_squares7 *search, mbayes_fit_noise *noise);
+
+// Starts at `start`. A null `prior` is flat, with the noise unknown. With `independent`
+// the error bars are the textbook's, and make no allowance for correlated residuals.
+mbayes_status mbayes_least_squares8_init(mbayes_least_squares8 *search, size_t sizeof_search, const float *start, size_t length, const mbayes_regression_prior *prior, bool independent);
+
+// Iterates until it converges, or gives `MBAYES_BUDGET_SPENT`. Another run carries on.
+// It ends in `MBAYES_NOT_IDENTIFIED`, or `MBAYES_OUT_OF_RANGE` if it stalls.
+mbayes_status mbayes_least_squares8_run(mbayes_least_squares8 *search, const mbayes_curve *curve, uint32_t max_iterations);
+
+// The most probable parameters, once the search has converged.
+mbayes_status mbayes_least_squares8_map(const mbayes_least_squares8 *search, float *map, size_t length);
+
+// Each parameter's standard error.
+mbayes_status mbayes_least_squares8_sd(const mbayes_least_squares8 *search, float *sd, size_t length);
+
+// The parameters' covariance, row by row.
+mbayes_status mbayes_least_squares8_covariance(const mbayes_least_squares8 *search, float *covariance, size_t length);
+
+// The noise's level, and how correlated it is.
+mbayes_status mbayes_least_squares8_noise(const mbayes_least_squares8 *search, mbayes_fit_noise *noise);
 
 // Starts with each state's probabilities for the next reading, row after row.
 mbayes_status mbayes_markov1_init(mbayes_markov1 *filter, size_t sizeof_filter, const float *transitions, size_t length);
@@ -5888,7 +6129,12 @@ mbayes_status mbayes_sampler1_step(mbayes_sampler1 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler1_draw(const mbayes_sampler1 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler1_run(mbayes_sampler1 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary1 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler1_other_mode(const mbayes_sampler1 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler1_new_data(mbayes_sampler1 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -5933,7 +6179,12 @@ mbayes_status mbayes_sampler2_step(mbayes_sampler2 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler2_draw(const mbayes_sampler2 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler2_run(mbayes_sampler2 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary2 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler2_other_mode(const mbayes_sampler2 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler2_new_data(mbayes_sampler2 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -5978,7 +6229,12 @@ mbayes_status mbayes_sampler3_step(mbayes_sampler3 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler3_draw(const mbayes_sampler3 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler3_run(mbayes_sampler3 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary3 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler3_other_mode(const mbayes_sampler3 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler3_new_data(mbayes_sampler3 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -6023,7 +6279,12 @@ mbayes_status mbayes_sampler4_step(mbayes_sampler4 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler4_draw(const mbayes_sampler4 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler4_run(mbayes_sampler4 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary4 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler4_other_mode(const mbayes_sampler4 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler4_new_data(mbayes_sampler4 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -6068,7 +6329,12 @@ mbayes_status mbayes_sampler5_step(mbayes_sampler5 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler5_draw(const mbayes_sampler5 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler5_run(mbayes_sampler5 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary5 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler5_other_mode(const mbayes_sampler5 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler5_new_data(mbayes_sampler5 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -6113,7 +6379,12 @@ mbayes_status mbayes_sampler6_step(mbayes_sampler6 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler6_draw(const mbayes_sampler6 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler6_run(mbayes_sampler6 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary6 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler6_other_mode(const mbayes_sampler6 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler6_new_data(mbayes_sampler6 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -6158,7 +6429,12 @@ mbayes_status mbayes_sampler7_step(mbayes_sampler7 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler7_draw(const mbayes_sampler7 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler7_run(mbayes_sampler7 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary7 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler7_other_mode(const mbayes_sampler7 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler7_new_data(mbayes_sampler7 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
@@ -6203,7 +6479,12 @@ mbayes_status mbayes_sampler8_step(mbayes_sampler8 *sampler, mbayes_ln_density l
 mbayes_status mbayes_sampler8_draw(const mbayes_sampler8 *sampler, float *draw, size_t length);
 
 // Adds draws to `summary` until they are worth `ess`, or gives `MBAYES_BUDGET_SPENT`.
+// If a check objects it gives `MBAYES_HEAVY_TAILS`, `MBAYES_SLOW_MIXING` or
+// `MBAYES_ANOTHER_MODE`. The summary has the estimates in each case.
 mbayes_status mbayes_sampler8_run(mbayes_sampler8 *sampler, mbayes_ln_density ln_density, void *context, mbayes_summary8 *summary, float ess, uint32_t max_steps);
+
+// Whether warm-up `found` a second peak. If so, it is put in `mode`.
+mbayes_status mbayes_sampler8_other_mode(const mbayes_sampler8 *sampler, bool *found, float *mode, size_t length);
 
 // Carries on under a changed density. With `retune`, it warms up again.
 mbayes_status mbayes_sampler8_new_data(mbayes_sampler8 *sampler, mbayes_ln_density ln_density, void *context, bool retune);
