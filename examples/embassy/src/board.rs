@@ -1,6 +1,5 @@
 //! The emulated board. On a real one, this file becomes the HAL's timer, ADC and flash.
 
-use core::ops::Range;
 use core::sync::atomic::{AtomicU32, Ordering};
 
 use cortex_m::peripheral::syst::SystClkSource;
@@ -51,7 +50,8 @@ fn simulated(number: u32) -> Option<Reading> {
     let mut rng = Pcg32::new(number.into(), 1);
     let counts: f32 = Normal::new(1400.0, 200.0).ok()?.draw(&mut rng);
     let degrees = if number < 350 { -42.0 } else { -41.0 } + 0.052 * counts;
-    let reference = if number == 120 { 655.35 } else { Normal::new(degrees, 0.2).ok()?.draw(&mut rng) };
+    let reference =
+        if number == 120 { 655.35 } else { Normal::new(degrees, 0.2).ok()?.draw(&mut rng) };
     (number < 750).then_some(Reading { number, counts, reference })
 }
 
@@ -71,13 +71,12 @@ const PAGE: usize = 1600;
 /// NOR flash, which QEMU's board lacks. Each byte that changes is added to a file on the host, with
 /// its address, so cutting that file short is cutting the power at that byte.
 pub struct Flash {
-    bytes: [u8; 3 * PAGE],
+    bytes: [u8; Self::PAGES * PAGE],
     journal: File,
 }
 
 impl Flash {
-    #[expect(clippy::cast_possible_truncation, reason = "a constant")]
-    pub const RANGE: Range<u32> = 0..3 * PAGE as u32;
+    pub const PAGES: usize = 3;
 
     pub fn new() -> Self {
         let mut history = [0; 3 * 1024];

@@ -28,7 +28,7 @@ async fn main(spawner: Spawner) {
 
 #[embassy_executor::task]
 async fn calibrate() {
-    let mut store = Store::new(board::Flash::new(), board::Flash::RANGE);
+    let mut store = Store::new::<{ board::Flash::PAGES }>(board::Flash::new(), 0);
     let mut estimators = match store.load().await {
         Ok(Some(saved)) => saved,
         Ok(None) => Estimators::new(),

@@ -1,8 +1,6 @@
 //! Keeps the estimators in flash. sequential-storage levels the wear, and after a power cut gives
 //! back either the old item or the new one.
 
-use core::ops::Range;
-
 use embedded_storage_async::nor_flash::NorFlash;
 use microbayes::snapshot;
 use sequential_storage::Error::{BufferTooSmall, Corrupted};
@@ -26,14 +24,20 @@ pub struct Store<F: NorFlash> {
 }
 
 impl<F: NorFlash> Store<F> {
-    /// The pages are this store's alone: it erases what it cannot read.
-    pub fn new(flash: F, pages: Range<u32>) -> Self {
+    /// The `PAGES` from the address `start` are this store's alone: it erases what it cannot read.
+    #[expect(clippy::cast_possible_truncation, reason = "flash has 32-bit addresses")]
+    pub fn new<const PAGES: usize>(flash: F, start: u32) -> Self {
         const {
-            // A page also holds two words of its own state, and the item's header and key.
+            // A page also holds two words of its own state, and an item has a header and a key.
             let word = if F::WRITE_SIZE > F::READ_SIZE { F::WRITE_SIZE } else { F::READ_SIZE };
-            let overhead = 2 * word + 8_usize.next_multiple_of(word) + 1;
-            assert!(overhead + Estimators::MAX_BYTES <= F::ERASE_SIZE, "the state must fit a page");
+            let item =
+                8_usize.next_multiple_of(word) + (1 + Estimators::MAX_BYTES).next_multiple_of(word);
+            // One page is always kept erased, so of two the other holds the old item and the new.
+            let items = if PAGES > 2 { 1 } else { 2 };
+            let fits = PAGES >= 2 && 2 * word + items * item <= F::ERASE_SIZE;
+            assert!(fits, "the state must fit one of three pages, or twice in one of two");
         }
+        let pages = start..start + (PAGES * F::ERASE_SIZE) as u32;
         Self {
             map: MapStorage::new(flash, MapConfig::new(pages), Cache::new_uncached()),
             scratch: [0; _],
