@@ -43,16 +43,18 @@ macro_rules! call {
 }
 
 /// Measures `$rust` on `$model`, then `$function` on a copy that `$load` makes. The model is its
-/// first argument, and `$answer` points to room for what it gives.
+/// first argument, and `$answer` points to room for what it gives. Each comparison has a stack frame of
+/// its own, since the Cortex-M0 has no room for all their copies at once.
 macro_rules! compare {
     ($meter:ident, $model:ident, $load:ident, $runs:expr, $inputs:expr,
-     |$input:pat_param, $answer:pat_param| $rust:expr, $function:ident($($argument:tt)*)) => {{
+     |$input:pat_param, $answer:pat_param| $rust:expr, $function:ident($($argument:tt)*)) => { apart(|| {
         let (name, [warm_up, runs]) = (stringify!($function), $runs);
         let operation = Operation { name, state_bytes: 0, warm_up, runs };
-        let mut copy = (stored(&$model, |place, size, bytes| {
+        let mut copy = (Tagged(0, MaybeUninit::uninit()), Answer::default());
+        store(&$model, &mut copy.0, |place, size, bytes| {
             call!($load(place => *mut u8, size => usize,
                 bytes.as_ptr() => *const u8, bytes.len() => usize))
-        }), Answer::default());
+        });
         #[allow(unused_variables)]
         $meter.measure(operation, &mut $model, $inputs, |$model, input| {
             apart(move || { let $input = input; $rust })
@@ -63,14 +65,14 @@ macro_rules! compare {
             call!($function((&raw mut *model) => *mut u8, $($argument)*))
         }, |_, given, _| status |= given);
         assert_eq!(status, 0);
-    }};
+    }) };
 }
 
-fn stored<V: Snapshot>(model: &V, load: fn(*mut u8, usize, &[u8]) -> i32) -> Tagged<V> {
-    let (mut copy, mut buffer) = (Tagged(0, MaybeUninit::uninit()), [0; 1500]);
+#[inline(never)]
+fn store<V: Snapshot>(model: &V, copy: &mut Tagged<V>, load: fn(*mut u8, usize, &[u8]) -> i32) {
+    let mut buffer = [0; 1500];
     let bytes = model.save(&mut buffer).unwrap();
-    assert_eq!(load((&raw mut copy).cast(), size_of::<Tagged<V>>(), bytes), 0);
-    copy
+    assert_eq!(load((&raw mut *copy).cast(), size_of::<Tagged<V>>(), bytes), 0);
 }
 
 const LONG: [u32; 2] = [300, 1024];
@@ -89,6 +91,7 @@ pub fn measure(meter: &mut Meter) -> Outcome {
         .try_for_each(|measure| black_box(measure)(meter))
 }
 
+#[inline(never)]
 fn regression<const D: usize>() -> microbayes::Result<Regression<f32, D>>
 where
     microbayes::Size<D>: microbayes::Supported,
@@ -122,17 +125,18 @@ fn small_regression(meter: &mut Meter) -> Outcome {
     Ok(())
 }
 
+/// Loading takes several times a struct's size in stack, so a larger one would not fit the Cortex-M0.
 fn large_regression(meter: &mut Meter) -> Outcome {
-    let mut model = regression::<13>()?;
-    compare!(meter, model, mbayes_regression13_load, LONG, rows::<13>(),
+    let mut model = regression::<10>()?;
+    compare!(meter, model, mbayes_regression10_load, LONG, rows::<10>(),
         |(x, y), _| model.observe(x, *y).map(drop),
-        mbayes_regression13_observe(x => *const f32, 13 => usize, *y => f32));
-    compare!(meter, model, mbayes_regression13_load, SHORT, uniform::<13>(),
+        mbayes_regression10_observe(x => *const f32, 10 => usize, *y => f32));
+    compare!(meter, model, mbayes_regression10_load, SHORT, uniform::<10>(),
         |x, answer| model.predictive(x),
-        mbayes_regression13_predictive(x => *const f32, 13 => usize, answer => *mut u64));
-    compare!(meter, model, mbayes_regression13_load, [0, 2], |_| (),
+        mbayes_regression10_predictive(x => *const f32, 10 => usize, answer => *mut u64));
+    compare!(meter, model, mbayes_regression10_load, [0, 2], |_| (),
         |(), answer| model.posterior().and_then(|posterior| posterior.sd()),
-        mbayes_regression13_sd(answer => *mut u64, 13 => usize));
+        mbayes_regression10_sd(answer => *mut u64, 10 => usize));
     Ok(())
 }
 

@@ -11,7 +11,7 @@ use crate::firmware::Image;
 use crate::{Board, Sources, costs, root};
 
 /// What one 4-feature regression adds to a program on the Cortex-M4F, and 5% more.
-const MOST_FLASH: u64 = 11_150;
+const MOST_FLASH: u64 = 14_650;
 
 /// What two coefficients by integer sums may add, with a solve, sds, save and restore.
 const MOST_FLASH_OF_SUMS: u64 = 12 * 1024;

@@ -2,8 +2,8 @@
 
 use microbayes::map::maximize;
 use microbayes::mcmc::{
-    AdaptiveChain, Block, Chain, Checkpoint, Metropolis, Proposal, RandomScan, Slice, Stored,
-    Summary,
+    Adaptive, AdaptiveChain, Block, Chain, Checkpoint, Metropolis, Proposal, RandomScan, Slice,
+    Stored, Summary,
 };
 use microbayes::snapshot::{FromSnapshot, Snapshot};
 use microbayes::{Pcg32, Real};
@@ -26,7 +26,10 @@ fn adaptive<T: Real + Stored>(report: &mut Report) -> Outcome {
     let ln_density = |x: &[T; 3]| target.ln_density(x);
     let chain = Chain::adaptive(ln_density, [T::ONE; 3])?;
     let (mut sampler, mut summary) = (Checkpoint { chain, rng: Pcg32::new(1, 1) }, Summary::new());
-    for step in 0..4500 {
+    for step in 0..Adaptive::<T, 3>::WARM_UP_LIMIT {
+        if summary.count() == 500 {
+            break;
+        }
         report.next_step();
         sampler.chain.step(ln_density, &mut sampler.rng);
         report.floats("state", sampler.chain.state());
