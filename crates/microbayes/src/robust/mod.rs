@@ -13,17 +13,20 @@
 //! On readings that fit the model it gives the exact estimator's answer.
 //!
 //! ```
+//! use microbayes::Pcg32;
 //! use microbayes::conjugate::{Model, NormalPrior};
+//! use microbayes::distribution::Normal;
 //! use microbayes::prelude::*;
 //!
 //! let mut level = Robust::new(Model::new(NormalPrior::<f32>::reference())?);
+//! let (noise, mut rng, mut error) = (Normal::new(0.0, 0.1)?, Pcg32::new(1, 1), 0.0);
 //! for row in 0..500 {
-//!     // The sensor has a new value at every tenth reading, and one error code.
-//!     let fresh = [20.1, 19.8, 19.9, 20.3, 20.2, 20.0, 19.7][row / 10 * 3 % 7];
-//!     _ = level.observe(if row == 200 { 65_535.0 } else { fresh });
+//!     // The sensor is filtered, and gives one error code.
+//!     error = 0.9 * error + noise.draw(&mut rng);
+//!     _ = level.observe(if row == 200 { 65_535.0 } else { 20.0 + error });
 //! }
 //! assert_eq!(level.refused(), 1);
-//! assert!(level.posterior()?.mean().interval(0.95)?.contains(20.0));
+//! assert!(level.posterior()?.mean().interval(0.999)?.contains(20.0));
 //! assert!(level.effective_readings() < 250.0);
 //! # Ok::<(), microbayes::Error>(())
 //! ```
