@@ -56,7 +56,10 @@ where
     let mut filter = MixtureFilter::<T, Mixture<T, D, K>, K, _>::start(&model)?;
     let operation = Operation { name, state_bytes: size_of_val(&filter), warm_up: 1, runs: 64 };
     let reading = |_| states::reading(&mut rng);
-    #[expect(clippy::redundant_closure_for_method_calls, reason = "`Online` has several of that name")]
+    #[expect(
+        clippy::redundant_closure_for_method_calls,
+        reason = "`Online` has several of that name"
+    )]
     meter.of::<T>().measure(operation, &mut filter, reading, |filter, x| filter.observe(x));
     Ok(())
 }
