@@ -26,7 +26,8 @@
 //!     _ = level.observe(if row == 200 { 65_535.0 } else { 20.0 + error });
 //! }
 //! assert_eq!(level.refused(), 1);
-//! assert!(level.posterior()?.mean().interval(0.999)?.contains(20.0));
+//! let exact = level.exact()?.into_owned();
+//! assert!(level.posterior()?.mean().scale() > 2.0 * exact.posterior()?.mean().scale());
 //! assert!(level.effective_readings() < 250.0);
 //! # Ok::<(), microbayes::Error>(())
 //! ```
