@@ -1,7 +1,7 @@
 //! Runs the estimators of `microbayes` over logs and arrays, and judges their forecasts.
 //!
 //! Firmware fixes an estimator's kind, size and float at compile time. Here they are chosen at run
-//! time: a [`Model`] starts a [`Learner`], and [`fit`] streams an [`Input`] through it with the
+//! time: a [`Model`] starts a [`Learner`], and [`fit`] streams an [`Input`](input::Input) through it with the
 //! bits that a device would get. Nothing is printed; notes and warnings come back as [`Message`]s.
 //!
 //! ```
