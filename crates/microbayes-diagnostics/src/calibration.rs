@@ -1,6 +1,7 @@
 //! Calibration of one-step predictions.
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
+use std::ops::Range;
 
 use microbayes_math::special::BetaIntegral;
 
@@ -120,11 +121,19 @@ impl Calibration {
     /// the median. A fault must be both real, at 3 standard errors, and large enough to matter, at
     /// 1 point for the 95% interval and 5 for the others: on a long log no model is exactly right.
     pub fn verdict(&self) -> Option<Verdict> {
+        self.verdict_if_correlated(1.0, 1.0)
+    }
+
+    /// The [`verdict`](Self::verdict) on readings whose errors are correlated, so that it takes
+    /// `for_centre` of them to tell as much of the centre as one independent reading would, and
+    /// `for_width` of them to tell as much of the width.
+    pub fn verdict_if_correlated(&self, for_centre: f64, for_width: f64) -> Option<Verdict> {
         if self.readings < Self::MIN_READINGS {
             return None;
         }
-        let below_median = self.compare(0.0, 0.5, 0.05);
-        let (outer, inner) = (self.compare(0.025, 0.975, 0.01), self.compare(0.25, 0.75, 0.05));
+        let below_median = self.compare(0.0..0.5, 0.05, for_centre);
+        let outer = self.compare(0.025..0.975, 0.01, for_width);
+        let inner = self.compare(0.25..0.75, 0.05, for_width);
         Some(match (below_median, outer, inner) {
             (Greater, ..) => Verdict::TooHigh,
             (Less, ..) => Verdict::TooLow,
@@ -135,15 +144,17 @@ impl Calibration {
         })
     }
 
-    /// The share of PITs in `from..to` against its due, by the exact binomial test.
-    fn compare(&self, from: f64, to: f64, tolerance: f64) -> Ordering {
+    /// The share of PITs in `range` against its due, by the exact binomial test on the effective readings.
+    fn compare(&self, range: Range<f64>, tolerance: f64, correlation_time: f64) -> Ordering {
         const BEYOND_THREE_SDS: f64 = 0.001_35;
-        let (share, due) = (self.share_between(from, to).min(1.0), to - from);
+        let (share, due) =
+            (self.share_between(range.start, range.end).min(1.0), range.end - range.start);
         if (share - due).abs() <= tolerance {
             return Equal;
         }
         let (excess, chance) = if share > due { (share, due) } else { (1.0 - share, 1.0 - due) };
-        let (hits, readings) = (excess * self.readings as f64, self.readings as f64);
+        let readings = self.readings as f64 / correlation_time.max(1.0);
+        let hits = excess * readings;
         let as_many_or_more =
             BetaIntegral::new(hits, readings - hits + 1.0).tails(chance, 1.0 - chance).lower;
         if as_many_or_more < BEYOND_THREE_SDS { share.total_cmp(&due) } else { Equal }

@@ -91,7 +91,7 @@ fn filtered_noise_widens_the_intervals_and_the_verdict_says_so() {
         assert_eq!(exact["one_step"]["error_bars"], "too narrow");
         assert!((number(&exact["one_step"]["autocorrelation"]) - 0.9).abs() < 0.04);
         assert!(!desk.texts(&format!("{command} --exact")).0.contains("The intervals held"));
-        assert!(desk.read_text("out.svg").contains("Autocorrelation of the errors"));
+        assert!(desk.read_text("out.svg").contains("Autocorrelation"));
     }
     let short = series(filtered(1, 200, 0.98)).json(LEVEL);
     assert_eq!(short["one_step"]["error_bars"], "too short");
@@ -384,4 +384,18 @@ fn the_missing_code_of_air_quality_is_named_with_its_flag() {
     let (text, warning) = desk.texts(&format!("regress air.csv {AIR}"));
     assert!(warning.contains("--missing -200") && !text.contains("--forget"), "{text}{warning}");
     assert!(!desk.texts(&format!("regress air.csv {AIR} --missing -200")).1.contains("warning"));
+}
+
+#[test]
+fn filtered_noise_that_the_model_allows_for_is_no_fault() {
+    let model = conjugate::Options { column: Some("y".into()), ..Default::default() };
+    let is_faulted = |seed: &u64| {
+        let noise = filtered(*seed, 1000, 0.8);
+        let input = Arrays(vec![("y", Array::Numbers(&noise))]);
+        let fit = microbayes_host::fit(&model, &Options::default(), &input, &mut [], &mut vec![]);
+        fit.unwrap().report().one_step.advice.is_some()
+    };
+    // Three tests at 3 standard errors fault under 1% of sound logs: 2 of 200, with an sd of 1.4.
+    let faulted = (0..200).filter(is_faulted).count();
+    assert!(faulted <= 7, "{faulted}");
 }

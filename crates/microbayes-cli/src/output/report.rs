@@ -120,7 +120,7 @@ fn write_forecasts(f: &mut Formatter<'_>, report: &Report) -> fmt::Result {
         0 => format!("over {}", counted(*forecasts, "forecast")),
         rows => format!("after {rows} rows"),
     };
-    let with_refused = rmse_all.filter(|_| report.refused > 0);
+    let with_refused = rmse_all.filter(|_| report.refused > 0 && rmse_all != rmse);
     let scores = [
         rmse.map(|rmse| format!("RMSE {}", significant(rmse, 3))),
         with_refused.map(|rmse| format!("or {} with the refused rows", significant(rmse, 3))),

@@ -31,7 +31,11 @@ impl Table {
             let [mean, sd, lower, upper] =
                 [estimate.mean, estimate.sd, estimate.lower95, estimate.upper95]
                     .map(|value| value.unwrap_or(f64::NAN));
-            let spread = sd.min((upper - lower) / 2.0);
+            let mut spread = sd.min((upper - lower) / 2.0);
+            if spread.is_nan() && estimates.iter().any(|other| other.sd.is_some()) {
+                // A plain figure beside uncertain ones must not look surer than they are.
+                spread = mean.abs();
+            }
             let [mean, lower, upper] = [mean, lower, upper].map(|x| to_precision_of(x, spread));
             table.row([&estimate.name, &mean, &significant(sd, 3), &lower, &upper]);
         }

@@ -164,7 +164,7 @@ fn autocorrelation_panel(errors: &Autocorrelation) -> Panel {
     // Independent errors stay inside this band at 95% of the lags.
     let chance = 1.96 / (errors.count() as f64).sqrt();
     let band = [0.0, bars.len() as f64 + 1.0].map(|lag| (lag, -chance, chance));
-    Panel::new("Autocorrelation of the errors", "lag, in rows", "correlation")
+    Panel::new("Autocorrelation", "lag, in rows", "correlation")
         .with(Mark::Band(band.to_vec()), Ink::Guide, "if independent")
         .with(Mark::Bars(bars), Ink::Model(0), "")
 }

@@ -67,6 +67,12 @@ impl Autocorrelation {
         };
         [1, 8, LAGS].into_iter().filter_map(over).reduce(f64::max)
     }
+
+    /// The same for the event that an error is outside its 95% interval. For Gaussian errors that
+    /// are correlated by ρ, two such events are correlated by about ρ⁴.
+    pub(super) fn time_of_misses(&self) -> f64 {
+        1.0 + 2.0 * self.by_lag().iter().map(|rho| (rho * rho) * (rho * rho)).sum::<f64>()
+    }
 }
 
 #[cfg(test)]

@@ -71,7 +71,6 @@ pub enum ErrorBars {
 impl OneStep {
     pub(crate) fn new(history: &History, model: &Description) -> Self {
         let (record, after_rows) = history.score.judged();
-        let verdict = record.calibration.verdict();
         let (rmse, median_error) = (record.rmse(), record.absolute_errors.median());
         let findings = Findings {
             history,
@@ -80,6 +79,13 @@ impl OneStep {
             has_outliers: rmse.zip(median_error).is_some_and(|(rms, mid)| rms > HEAVY_TAILED * mid),
         };
         let error_bars = findings.error_bars();
+        let verdict = match findings.correlation_time {
+            // The model takes the correlation for the noise's own, so runs of errors are no fault.
+            Some(time) if error_bars == ErrorBars::Widened => record
+                .calibration
+                .verdict_if_correlated(time, history.score.autocorrelation.time_of_misses()),
+            _ => record.calibration.verdict(),
+        };
         let (conclusion, has_fault) = findings.in_words(verdict, error_bars);
         Self {
             rmse,
