@@ -81,9 +81,11 @@ fn constants_in_c_compile_and_hold_the_prior() {
     let structs = header.split("typedef struct").skip(1).filter_map(|text| {
         let (body, rest) = text.split_once('}')?;
         let name = rest.split_once(';')?.0;
-        name.ends_with("_prior").then(|| format!("typedef struct{body}}}{name};\n"))
+        let is_needed =
+            ["_prior", "_forgetting", "_settings"].iter().any(|end| name.ends_with(end));
+        is_needed.then(|| format!("typedef struct{body}}}{name};\n"))
     });
-    let structs: String = structs.collect();
+    let structs = structs.collect::<String>() + "#define mbayes_remember() {0}\n";
     for (command, holds) in [
         (
             "regress log.csv --y y --x a --prior-sd 3 --noise-sd 0.1",
@@ -94,6 +96,11 @@ fn constants_in_c_compile_and_hold_the_prior() {
         ("estimate log.csv --column y --about 6 --worth 2 --noise-sd 3", "PRIOR.readings == 2"),
         ("estimate counts.csv --column n --model poisson --about 2", "PRIOR.exposure == 0.5f"),
         ("estimate counts.csv --column n --model exponential --about 2", "PRIOR.time == 0.5f"),
+        ("changepoints log.csv --column y --odds 50", "SETTINGS.odds == 50 && !SETTINGS.robust"),
+        (
+            "changepoints counts.csv --column n --model poisson --about 2",
+            "PRIOR.exposure == 0.5f && (&SETTINGS)->robust",
+        ),
         (
             "estimate counts.csv --column n --model bernoulli --about 0.75",
             "PRIOR.failures == 0.25f",
@@ -101,7 +108,8 @@ fn constants_in_c_compile_and_hold_the_prior() {
     ] {
         let (text, _) = desk.texts(&format!("{command} --constants c"));
         let constants = text.split_once("for firmware:\n").expect(command).1;
-        let includes = "#include <math.h>\n#include <stddef.h>\n#include <stdint.h>\n";
+        let includes =
+            "#include <math.h>\n#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>\n";
         let main = format!("int main(void) {{ return !({holds}); }}\n");
         desk.write("main.c", [includes, &structs, constants, &main].concat());
         compile(&desk);

@@ -12,6 +12,7 @@ use super::models::{Fed, Shown, Taken, current};
 use super::segments::Segments;
 use super::{Changes, Suspected};
 use crate::conjugate::Columns;
+use crate::export::c_constants;
 use crate::input::Row;
 use crate::regression::Design;
 use crate::{
@@ -99,6 +100,22 @@ impl<T: Real, S: Shown<Scalar = T>, const K: usize> ChangeDetector<S, K> {
         )
     }
 
+    /// The C library's detectors keep the default number of hypotheses.
+    fn c_constants(&self) -> Option<String> {
+        let is_in_library = self.detector.capacity() == super::DEFAULT_HYPOTHESES;
+        let prior = self.detector.prior().c_prior().filter(|_| is_in_library)?;
+        let Settings { mean_run, odds, delay, glitch_every, forgetting } =
+            *self.detector.settings();
+        let (forgetting, glitch_every) =
+            (c_constants::forgetting(forgetting), glitch_every.unwrap_or(0));
+        let robust = self.detector.dispersion().is_some();
+        Some(format!(
+            "{prior}{forgetting}#define SETTINGS (mbayes_detector_settings){{ \\\n    \
+             .mean_run = {mean_run}, .odds = {odds}, .delay = {delay}, .glitch_every = {glitch_every}, \\\n    \
+             .forgetting = FORGETTING, .robust = {robust}}}\n"
+        ))
+    }
+
     /// The factor on the sd of a count's forecast, if counts clump.
     fn clumping(&self) -> Option<f64> {
         let dispersion = self.detector.dispersion().filter(|_| S::LAYOUT.model == Id::POISSON)?;
@@ -153,6 +170,7 @@ impl<T: Real, S: Shown<Scalar = T>, const K: usize> Estimator for ChangeDetector
             estimates,
             changes: Some(changes),
             prior_rust: Some(self.rust_constants()),
+            prior_c: self.c_constants(),
             assumptions: Assumptions {
                 is_robust: (dispersion.is_some() || S::LAYOUT.model == Id::SIGNAL).then_some(true),
                 drift: Drift::Modelled,

@@ -20,6 +20,11 @@ pub(crate) trait Shown: Segment + Loadable + 'static {
     /// The Rust constant `PRIOR`.
     fn rust_prior(&self) -> String;
 
+    /// The C constant `PRIOR`, if the C library has a detector of this model.
+    fn c_prior(&self) -> Option<String> {
+        None
+    }
+
     fn noise(&self) -> Noise;
 
     /// The values that its parameters can take.
@@ -74,6 +79,10 @@ impl<F: Parameters> Shown for F {
 
     fn rust_prior(&self) -> String {
         rust_prior(self, Forgetting::None)
+    }
+
+    fn c_prior(&self) -> Option<String> {
+        self.c()
     }
 
     fn noise(&self) -> Noise {
@@ -141,6 +150,10 @@ impl<T: Real> Shown for Signal<T> {
 
     fn rust_prior(&self) -> String {
         format!("const PRIOR: Signal<f{}> = Signal::new();\n", T::BITS)
+    }
+
+    fn c_prior(&self) -> Option<String> {
+        Some("/* An mbayes_signal_detector needs no prior. */\n".to_owned())
     }
 
     fn noise(&self) -> Noise {
