@@ -44,6 +44,14 @@ fn report(folder: &TempDir) -> String {
     fs::read_to_string(folder.path().join("page.html")).unwrap()
 }
 
+#[test]
+fn the_plot_is_of_the_worst_parameter() {
+    let folder = folder_with(&[("steady", sound()), ("late", unsettled())]);
+    assert!(diagnose(&folder, "draws.csv --plot worst.svg").status.success());
+    let plot = fs::read_to_string(folder.path().join("worst.svg")).unwrap();
+    assert!(plot.contains("late") && !plot.contains("steady"));
+}
+
 fn sound() -> Vec<Vec<f64>> {
     autoregressive(1, 2, 500, 0.0)
 }

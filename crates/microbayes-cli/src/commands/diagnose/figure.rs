@@ -1,7 +1,8 @@
 //! The four plots of one parameter. Their size does not grow with the number of draws.
 
 use anyhow::Result;
-use microbayes_diagnostics::{Chains, ParameterSummary, autocorrelation};
+use microbayes_diagnostics::{Chains, Summary, autocorrelation};
+use microbayes_io::draws::Parameter;
 
 use crate::plot::{self, Ink, Mark, Panel, Point};
 
@@ -13,9 +14,12 @@ const RANK_BINS: usize = 20;
 /// The most points of a curve.
 const CURVE_POINTS: usize = 100;
 
-/// The figure as SVG, or `None` if a draw is not finite.
-pub(super) fn svg(summary: &ParameterSummary, chains: &[&[f64]]) -> Result<Option<String>> {
-    let Ok(pooled) = Chains::new(chains) else { return Ok(None) };
+/// The figure of the parameter at `index` as SVG, or `None` if a draw is not finite.
+pub(super) fn svg(all: &Summary, parameters: &[Parameter], index: usize) -> Result<Option<String>> {
+    let summary = &all.parameters[index];
+    let chains: Vec<_> =
+        parameters[index].chains.iter().map(|chain| &chain[..all.draws_per_chain]).collect();
+    let Ok(pooled) = Chains::new(&chains) else { return Ok(None) };
     let shown = &chains[..chains.len().min(MAX_CHAINS)];
     let (length, total) = (chains[0].len(), (chains.len() * chains[0].len()) as f64);
 

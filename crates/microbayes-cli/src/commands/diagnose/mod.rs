@@ -6,7 +6,7 @@ mod table;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use microbayes_diagnostics::short_list;
 use microbayes_host::Literal;
 use microbayes_host::diagnosis::Findings;
@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Write the verdict, the table and plots as one self-contained page
     #[arg(long, value_name = "FILE.html")]
     report: Option<PathBuf>,
+    /// Draw the trace, density, ranks and autocorrelation of the parameter that mixed worst
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
     /// Say how many more draws bring the error of every mean down to this share of its sd
     #[arg(long, value_name = "SHARE", default_value = "0.05", value_parser = parse::positive)]
     mcse: Literal,
@@ -51,7 +54,9 @@ pub(crate) struct Args {
 
 /// Gives whether the check passed, as it always does without `--strict`.
 pub(crate) fn main(args: &Args) -> Result<bool> {
-    let report = Outputs::beside(&args.paths).create_if(args.report.as_deref())?;
+    let mut outputs = Outputs::beside(&args.paths);
+    let report = outputs.create_if(args.report.as_deref())?;
+    let plot = outputs.create_if(args.plot.as_deref())?;
     let from_input = args.paths.iter().filter(|path| path.as_os_str() == "-").count();
     ensure!(from_input <= 1, "standard input can be read only once");
     let sources = args.paths.iter().map(|path| Source::open(path).map(Progress::of_reading));
@@ -62,6 +67,11 @@ pub(crate) fn main(args: &Args) -> Result<bool> {
     ensure!(is_left, "--warmup {} leaves a chain without draws", args.warmup);
 
     let findings = Findings::of(&draws, args.mcse.get());
+    if let Some(file) = plot {
+        let draw = |index| figure::svg(&findings.summary, &draws.parameters, index).transpose();
+        let worst = findings.summary.worst_first().into_iter().find_map(draw);
+        file.replace_with(worst.context("no parameter has finite draws to plot")??.as_bytes())?;
+    }
     if let Some(file) = report {
         file.replace_with(page::html(&findings, &draws.parameters)?.as_bytes())?;
     }

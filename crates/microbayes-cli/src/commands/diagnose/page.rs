@@ -20,10 +20,7 @@ const MAX_ROWS: usize = 2000;
 pub(super) fn html(findings: &Findings, parameters: &[Parameter]) -> Result<String> {
     let summary = &findings.summary;
     let worst_first = summary.worst_first();
-    let draw = |&index: &usize| {
-        let chains = parameters[index].chains.iter().map(|chain| &chain[..summary.draws_per_chain]);
-        figure::svg(&summary.parameters[index], &chains.collect::<Vec<_>>())
-    };
+    let draw = |&index: &usize| figure::svg(summary, parameters, index);
     let plotted = &worst_first[..worst_first.len().min(MAX_FIGURES)];
     // Two at a time for each thread, as in the summary, so that memory stays within its bound.
     let figures: Vec<_> = plotted.par_iter().with_min_len(2).map(draw).collect::<Result<_>>()?;
