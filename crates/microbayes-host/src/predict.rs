@@ -7,14 +7,15 @@ use crate::input::{Column, Input, Row, Rows};
 use crate::notes::History;
 use crate::{
     Contents, Forecast, Literal, Message, Model, Options, Setup, SnapshotFile, Start, Started,
-    conjugate, lineage, regression,
+    changepoint, conjugate, lineage, regression, state_space,
 };
 
 /// Gives `each` row of `input` with its forecast under the model in `file`. There is none for a row
 /// whose inputs are outside their valid ranges, or beyond what the model can take.
 ///
 /// The input needs no column of readings, unless the model reads nothing else. `features` says what
-/// a regression's snapshot leaves open, as a device's does, or names its columns anew.
+/// a regression's snapshot leaves open, as a device's does, or names its columns anew. A Kalman
+/// filter forecasts from where its own log ended, and a detector from its last segment.
 ///
 /// # Errors
 /// For bad input, a model that makes no forecasts, and those of `each`.
@@ -34,22 +35,25 @@ pub fn predict(
     if let Some(cause) = saved.why_unknown {
         bail!("{name} can forecast nothing yet: {cause}");
     }
-    let is_regression = id == Id::REGRESSION || regression::sums::MODELS.contains(&id);
-    ensure!(is_regression || features.x.is_empty(), "{name} holds {id}, which takes no --x");
+    let is_linear = saved.assumptions.is_linear;
+    let is_detector = id == Id::CHANGE_POINTS;
+    ensure!(
+        is_linear || is_detector || features.x.is_empty(),
+        "{name} holds {id}, which takes no --x"
+    );
+    ensure!(
+        saved.column.is_some() || (is_linear && !features.x.is_empty()),
+        "{name} names no columns{}",
+        if is_linear { ": give --x" } else { " to read" }
+    );
+    let regression = regression::Options { y: Some(String::new()), ..features.clone() };
     let model: &dyn Model = match id {
-        _ if is_regression => {
-            ensure!(
-                saved.column.is_some() || !features.x.is_empty(),
-                "{name} names no columns: give --x"
-            );
-            &regression::Options { y: Some(String::new()), ..features.clone() }
-        }
-        _ if conjugate::MODELS.contains(&id) => &conjugate::Options::default(),
-        _ => bail!(
-            "{name} holds {id}, which follows its log: give --resume and --predictions to the command that made it"
-        ),
+        Id::KALMAN if is_linear => &state_space::Drifting { regression, ..Default::default() },
+        Id::KALMAN => &state_space::Options::default(),
+        Id::CHANGE_POINTS => &changepoint::Options { x: regression.x, ..Default::default() },
+        _ if is_linear => &regression,
+        _ => &conjugate::Options::default(),
     };
-    ensure!(is_regression || saved.column.is_some(), "{name} names no column to read");
 
     let options = Options { start: Start::Resume(file.clone()), ..Options::default() };
     lineage::hand_on(&options.start, input)?;

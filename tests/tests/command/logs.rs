@@ -1,16 +1,10 @@
-//! State that goes from log to log, logs that are still being written, and `predict`.
+//! State that goes from log to log, and logs that are still being written.
 
 use std::fmt::Write as _;
 
-use crate::support::{Desk, assert_all_close, each, number, plane};
+use crate::support::{Desk, assert_all_close, cells, each, plane};
 
 const FIT: &str = "regress log.csv --y y --x a,b";
-
-/// The cells of a CSV file below its header. An empty one is NaN.
-fn cells(text: &str) -> Vec<Vec<f64>> {
-    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
-    text.lines().skip(1).map(row).collect()
-}
 
 #[test]
 fn a_resumed_run_keeps_the_reader_s_flags_and_the_origin_of_time() {
@@ -92,48 +86,16 @@ fn an_output_replaces_only_a_file_of_its_own_kind() {
 }
 
 #[test]
-fn predict_needs_no_readings_and_agrees_with_the_forecasts_of_rows_that_have_none() {
-    let desk = Desk::with(&plane(400));
-    desk.write("log.csv", desk.read_text("log.csv") + "0.5,2,\n0.25,,\n1,-1,NA\n");
-    desk.write("new.csv", "b,a\n2,0.5\n,0.25\n-1,1\n");
-    for flags in ["", "--exact", "--forget 0.99 --precision f32"] {
-        let report = desk.json(&format!("{FIT} {flags} --save s --predictions p.csv"));
-        assert_eq!(report, desk.json(&format!("{FIT} {flags}")));
-        let (text, _) = desk.texts("predict s new.csv");
-        assert!(text.starts_with("row,mean,sd,lower95,upper95\n"));
-        let (predicted, written) = (cells(&text), cells(&desk.read_text("p.csv")));
-        assert_eq!((predicted.len(), written.len()), (2, 402));
-        let expected = [(0.0, 0.0), (2.0, 10.0)];
-        for ((row, gap), (index, truth)) in predicted.iter().zip(&written[400..]).zip(expected) {
-            assert!(row[0] == index && gap[0] == 400.0 + index && gap[2].is_nan());
-            assert_eq!(row[1..], gap[3..7]);
-            assert!(row[3] < truth && truth < row[4] && (0.08..0.13).contains(&row[2]), "{row:?}");
-        }
-    }
-    desk.refuses("predict s new.csv --x b,a", "s is of y on");
-    let level = desk.json("estimate log.csv --column y --save s");
-    let mean = cells(&desk.texts("predict s log.csv").0)[7][1];
-    assert_all_close(&[mean], &[number(&level["parameters"][0]["mean"])], 1e-12);
-}
-
-#[test]
-fn predict_leaves_out_a_glitch_that_the_report_of_a_short_log_does() {
-    let mut rows = plane(40);
-    rows[0][2] = 6000.0;
-    let desk = Desk::with(&rows);
-    desk.write("new.csv", "a,b\n0,0\n");
-    let intercept = each(&desk.json(&format!("{FIT} --save s")), "mean")[0];
-    assert_all_close(&[cells(&desk.texts("predict s new.csv").0)[0][1]], &[intercept], 1e-9);
-}
-
-#[test]
 #[cfg(target_os = "linux")]
 fn a_run_that_cannot_print_leaves_the_state_as_it_was() {
     let desk = Desk::with(&plane(30));
     desk.json(&format!("{FIT} --save s"));
-    let (before, full) = (desk.read("s"), std::fs::File::create("/dev/full").unwrap());
-    let output = desk.command("regress log.csv --resume s --save s").stdout(full).output().unwrap();
-    assert_eq!((output.status.code(), desk.read("s")), (Some(2), before));
+    let before = desk.read("s");
+    for run in ["regress log.csv --resume s --save s", "mixture log.csv --columns a --save s"] {
+        let full = std::fs::File::create("/dev/full").unwrap();
+        let output = desk.command(run).stdout(full).output().unwrap();
+        assert_eq!((output.status.code(), &desk.read("s")), (Some(2), &before));
+    }
 }
 
 #[test]

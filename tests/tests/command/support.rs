@@ -109,3 +109,9 @@ pub(crate) fn assert_all_close(actual: &[f64], expected: &[f64], tolerance: f64)
         microbayes_tests::assert_relative(actual, expected, tolerance);
     }
 }
+
+/// The cells of a CSV file below its header. An empty one is NaN.
+pub(crate) fn cells(text: &str) -> Vec<Vec<f64>> {
+    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap_or(f64::NAN)).collect();
+    text.lines().skip(1).map(row).collect()
+}

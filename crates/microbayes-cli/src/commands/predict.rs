@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use microbayes_host::{Literal, Precision, SnapshotFile, regression};
+use microbayes_host::mixture::Scored;
+use microbayes_host::{Contents, Literal, Precision, SnapshotFile, regression};
 
 use crate::flags::LogArgs;
 use crate::{live, output};
@@ -11,14 +12,15 @@ use crate::{live, output};
 /// Apply a saved model to a log, and learn nothing from it
 ///
 /// It prints CSV: each data row's number from 0, and the mean, sd and 95% interval of its forecast.
-/// The log needs only the model's inputs.
+/// For a mixture it prints the row's component, its probability, the log density, and whether the
+/// row is an anomaly. The log needs only the model's inputs.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  microbayes predict unit.snap field.csv > calibrated.csv")]
 pub(crate) struct Args {
     /// The model, as --save or a device wrote it
     #[arg(value_name = "SNAPSHOT")]
     snapshot: PathBuf,
-    /// The inputs of a regression, in order [default: those that the snapshot names]
+    /// The inputs of a regression or a mixture, in order [default: those that the snapshot names]
     #[arg(long, value_name = "COL,...", value_delimiter = ',')]
     x: Vec<String>,
     /// The highest power of each input, for a device's snapshot
@@ -38,36 +40,74 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn main(args: &Args) -> Result<()> {
-    const BATCH_BYTES: usize = 1 << 16;
-    let file = SnapshotFile::read(&args.snapshot)?;
-    let Args { degree, period, harmonics, no_intercept, .. } = *args;
-    let features = regression::Options {
-        x: args.x.clone(),
-        degree,
-        period,
-        harmonics,
-        no_intercept,
-        ..Default::default()
-    };
-    let batch = if live::is_live(&args.log.path) { 0 } else { BATCH_BYTES };
-    let mut text = String::from("row,mean,sd,lower95,upper95\n");
-    let mut digits = zmij::Buffer::new();
+    let (file, input) = (SnapshotFile::read(&args.snapshot)?, args.log.input());
+    let mut csv = Csv::new(file.precision(), live::is_live(&args.log.path));
     output::telling(|messages| {
-        microbayes_host::predict(&file, &features, &args.log.input(), messages, |row, forecast| {
-            text += itoa::Buffer::new().format(row.index);
+        if let Contents::Mixture(mixture) = microbayes_host::open(&file)? {
+            csv.text += "row,component,probability,ln_density,anomalous\n";
+            return mixture.score(&args.x, &input, messages, &mut |row, scored| {
+                let Scored { component, probability, ln_density, anomalous } = scored;
+                csv.whole(row.index).whole(component.into());
+                csv.float(Some(probability)).float(Some(ln_density));
+                csv.whole(anomalous.into()).end_row()
+            });
+        }
+        csv.text += "row,mean,sd,lower95,upper95\n";
+        microbayes_host::predict(&file, &args.features(), &input, messages, |row, forecast| {
+            csv.whole(row.index);
             let numbers =
                 forecast.map(|it| [Some(it.mean), it.sd, Some(it.lower95), Some(it.upper95)]);
-            for number in numbers.unwrap_or_default() {
-                text.push(',');
-                text += match (number, file.precision()) {
-                    (None, _) => "",
-                    (Some(number), Precision::F64 | Precision::Int) => digits.format(number),
-                    (Some(number), Precision::F32) => digits.format(number as f32),
-                };
-            }
-            text.push('\n');
-            if text.len() > batch { output::print(std::mem::take(&mut text)) } else { Ok(()) }
+            numbers.unwrap_or_default().into_iter().fold(&mut csv, Csv::float).end_row()
         })
     })?;
-    output::print(text)
+    output::print(csv.text)
+}
+
+impl Args {
+    fn features(&self) -> regression::Options {
+        let Self { degree, period, harmonics, no_intercept, .. } = *self;
+        let x = self.x.clone();
+        regression::Options { x, degree, period, harmonics, no_intercept, ..Default::default() }
+    }
+}
+
+/// Rows of numbers, which are printed in batches unless the log is live.
+struct Csv {
+    text: String,
+    precision: Precision,
+    batch_bytes: usize,
+}
+
+impl Csv {
+    fn new(precision: Precision, is_live: bool) -> Self {
+        Self { text: String::new(), precision, batch_bytes: if is_live { 0 } else { 1 << 16 } }
+    }
+
+    fn cell(&mut self, digits: &str) -> &mut Self {
+        self.text += digits;
+        self.text.push(',');
+        self
+    }
+
+    fn whole(&mut self, number: u64) -> &mut Self {
+        self.cell(itoa::Buffer::new().format(number))
+    }
+
+    fn float(&mut self, number: Option<f64>) -> &mut Self {
+        let mut digits = zmij::Buffer::new();
+        self.cell(match (number, self.precision) {
+            (None, _) => "",
+            (Some(number), Precision::F64 | Precision::Int) => digits.format(number),
+            (Some(number), Precision::F32) => digits.format(number as f32),
+        })
+    }
+
+    fn end_row(&mut self) -> Result<()> {
+        self.text.pop();
+        self.text.push('\n');
+        if self.text.len() <= self.batch_bytes {
+            return Ok(());
+        }
+        output::print(std::mem::take(&mut self.text))
+    }
 }

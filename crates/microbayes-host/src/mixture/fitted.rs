@@ -128,16 +128,16 @@ pub struct Report {
 
 /// A mixture as firmware scores it, with its notes.
 pub struct Mixture {
-    scorer: AnyScorer,
+    pub(super) scorer: AnyScorer,
     notes: Notes,
 }
 
-enum AnyScorer {
+pub(super) enum AnyScorer {
     F32(Scoring<f32>),
     F64(Scoring<f64>),
 }
 
-enum Scoring<T: Real> {
+pub(super) enum Scoring<T: Real> {
     Alone(Scorer<T>),
     Markov(Box<Filter<T>>),
 }
@@ -150,14 +150,14 @@ impl<T: Real> Scoring<T> {
         })
     }
 
-    fn scorer(&self) -> &Scorer<T> {
+    pub(super) fn scorer(&self) -> &Scorer<T> {
         match self {
             Self::Alone(scorer) => scorer,
             Self::Markov(filter) => &filter.config().mixture,
         }
     }
 
-    fn filter(&self) -> Option<&Filter<T>> {
+    pub(super) fn filter(&self) -> Option<&Filter<T>> {
         if let Self::Markov(filter) = self { Some(filter) } else { None }
     }
 

@@ -3,6 +3,7 @@
 mod fitted;
 mod markov;
 mod readings;
+mod scoring;
 
 use anyhow::{Result, ensure};
 use microbayes_em::mixture::{
@@ -15,6 +16,7 @@ pub use self::fitted::{Mixture, Notes, Report};
 use self::markov::Markov;
 pub use self::markov::State;
 pub use self::readings::Readings;
+pub use self::scoring::Scored;
 use crate::input::Input;
 use crate::{Message, Precision};
 

@@ -96,14 +96,15 @@ fn rate(text: &str) -> Result<f64, String> {
 }
 
 pub(crate) fn main(args: &Args) -> Result<()> {
-    args.format.print(&fit(args)?.mixture.report())
+    let (Search { mixture, .. }, save) = fit(args)?;
+    output::print_then_save(|| args.format.print(&mixture.report()), save, || mixture.save())
 }
 
 /// Fits the model, and then has a `board` follow its filter through the log.
 pub(crate) fn replay(args: &Args, board: &mut dyn Observer) -> Result<(Report, Format)> {
     ensure!(args.markov, "only a mixture with --markov follows a log");
-    let (search, options) =
-        (fit(args)?, Options { skip_broken: args.log.skip_broken, ..Options::default() });
+    let (search, save) = fit(args)?;
+    let options = Options { skip_broken: args.log.skip_broken, ..Options::default() };
     let followed = microbayes_host::fit(
         &search.mixture,
         &options,
@@ -111,11 +112,13 @@ pub(crate) fn replay(args: &Args, board: &mut dyn Observer) -> Result<(Report, F
         &mut [board],
         &mut Vec::new(),
     )?;
+    save.map(|file| file.replace_with(&search.mixture.save()?)).transpose()?;
     Ok((followed.report(), args.format))
 }
 
-/// Fits the model, and writes the files that the flags name.
-fn fit(args: &Args) -> Result<Search> {
+/// Fits the model, and writes the files that the flags name. That of `--save` is left to the
+/// caller, who writes it last, so that a run that fails leaves the old state.
+fn fit(args: &Args) -> Result<(Search, Option<OutputFile>)> {
     if args.save.is_some() {
         Mixture::check_savable(args.columns.len())?;
     }
@@ -136,9 +139,7 @@ fn fit(args: &Args) -> Result<Search> {
     let states = if is_wanted { search.states()?.unwrap_or_default() } else { Vec::new() };
     states_file.map(|file| write_states(file, &states)).transpose()?;
     plot.map(|file| figure::save(file, &search, &states)).transpose()?;
-    // The state is saved last, so that a run that fails leaves the old one.
-    save.map(|file| file.replace_with(&search.mixture.save()?)).transpose()?;
-    Ok(search)
+    Ok((search, save))
 }
 
 fn write_states(file: OutputFile, states: &[State]) -> Result<()> {

@@ -1,14 +1,14 @@
 //! From a log to a chip: fit with the command, export, compile into firmware, and score under QEMU.
 
 use std::fmt::Write;
-use std::fs;
-use std::path::Path;
 
 use microbayes::Pcg32;
 use microbayes::distribution::{Draw, Normal};
 use runner::cross_check::{CrossCheck, require_same};
-use runner::{Board, Sources, process};
+use runner::{Board, Sources};
 use serde_json::Value;
+
+use crate::support::{Desk, number};
 
 /// Two usual readings, one between the states, and one that shakes with no current.
 const READINGS: [[f64; 2]; 4] = [[0.41, 0.021], [3.0, 0.33], [1.7, 0.2], [0.4, 0.33]];
@@ -51,18 +51,8 @@ fn pump_log() -> String {
     log
 }
 
-fn microbayes(folder: &Path, arguments: &str) -> String {
-    let mut command = process::cargo("run --quiet --package microbayes-cli --");
-    let arguments = arguments.split(' ').map(|word| match word.strip_prefix("./") {
-        Some(file) => folder.join(file),
-        None => word.into(),
-    });
-    process::read(command.args(arguments)).unwrap()
-}
-
 /// The mixture's density, from the weights, means and covariances that the command printed.
 fn ln_density(fit: &Value, reading: [f64; 2]) -> f64 {
-    let number = |value: &Value| value.as_f64().unwrap();
     let density = |k: usize| {
         let [x, y] = [0, 1].map(|i| reading[i] - number(&fit["means"][k][i]));
         let [xx, xy, yy] =
@@ -78,25 +68,21 @@ fn ln_density(fit: &Value, reading: [f64; 2]) -> f64 {
 #[test]
 #[ignore = "needs QEMU; run by `cargo xtask test-all`"]
 fn on_board_an_exported_fit_scores_as_on_the_host() {
-    let folder = tempfile::tempdir().unwrap();
-    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
-    let run = |arguments: &str| microbayes(folder.path(), arguments);
-    let json = |arguments| serde_json::from_str::<Value>(&run(arguments)).unwrap();
-    write("pump.csv", &pump_log());
-    let fit = json("mixture ./pump.csv --columns 1,2 --components auto --save ./pump.snap --json");
+    let desk = Desk::with(&[]);
+    let export = |name: &str| {
+        let (rust, _) = desk.texts(&format!("export {name}.snap --to rust --precision f32"));
+        desk.write(&format!("{name}.rs"), rust);
+    };
+    desk.write("pump.csv", pump_log());
+    let fit = desk.json("mixture pump.csv --columns 1,2 --components auto --save pump.snap");
     assert_eq!(fit["weights"].as_array().unwrap().len(), 2);
-    write("pump.rs", &run("export ./pump.snap --to rust --precision f32"));
-    let line = json(
-        "regress ./pump.csv --y 2 --x 1 --forget 0.999 --precision f32 --save ./line.snap --json",
-    );
-    write("line.rs", &run("export ./line.snap --to rust"));
-    let level = json(
-        "estimate ./pump.csv --column 1 --model normal --precision f32 --save ./level.snap --json",
-    );
-    write("level.rs", &run("export ./level.snap --to rust"));
-    write("whole_way.rs", &FIRMWARE.replace("READINGS", &format!("{READINGS:?}")));
+    let line =
+        desk.json("regress pump.csv --y 2 --x 1 --forget 0.999 --precision f32 --save line.snap");
+    let level = desk.json("estimate pump.csv --column 1 --precision f32 --save level.snap");
+    ["pump", "line", "level"].into_iter().for_each(export);
+    desk.write("whole_way.rs", FIRMWARE.replace("READINGS", &format!("{READINGS:?}")));
 
-    let check = CrossCheck::new(Sources(vec![folder.path().join("whole_way.rs")])).unwrap();
+    let check = CrossCheck::new(Sources(vec![desk.path("whole_way.rs")])).unwrap();
     require_same(&check.on(&[Board::CORTEX_M4F, Board::CORTEX_M0]).unwrap()).unwrap();
 
     // The boards' bits are these, so it remains to hold them against the fit.
