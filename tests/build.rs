@@ -16,8 +16,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=../docs");
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
     let mut pages = vec![root.join("README.md")];
-    for entry in fs::read_dir(root.join("docs"))? {
-        pages.push(entry?.path());
+    for folder in ["docs", "docs/jobs"] {
+        for entry in fs::read_dir(root.join(folder))? {
+            pages.push(entry?.path());
+        }
     }
     let mut modules = String::new();
     for page in pages.iter().filter(|page| page.extension().is_some_and(|end| end == "md")) {

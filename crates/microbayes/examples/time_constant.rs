@@ -1,6 +1,7 @@
 //! Finds the time constant of a cooling probe by MCMC, since that fit has no closed form.
 //!
-//! Run it with `cargo run --example time_constant`.
+//! Run it with `cargo run --example time_constant`. Add the name of a file to have the draws
+//! written there, for `microbayes diagnose`.
 
 use microbayes::Pcg32;
 // These give a chip's bits on the host too, which `x.exp()` does not.
@@ -21,14 +22,22 @@ fn ln_density(&[rise, seconds]: &[f32; 2]) -> f32 {
     -0.5 * READINGS.iter().map(|reading| squared(residual(reading) / NOISE)).sum::<f32>()
 }
 
-fn main() -> microbayes::Result<()> {
+fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut chain = Chain::bounded(ln_density, [10.0, 10.0], [Support::Free, Support::Positive])?;
     let (mut rng, mut summary) = (Pcg32::new(1, 1), Summary::new());
-    let outcome = chain.run(ln_density, &mut rng, &mut summary, Goal::ess(400.0, 20_000))?;
+    let (goal, mut lines) = (Goal::ess(400.0, 20_000), vec!["rise,seconds".to_owned()]);
+    let outcome =
+        chain.run_with(ln_density, &mut rng, &mut summary, goal, |&[rise, seconds]| {
+            lines.push(format!("{rise},{seconds}"));
+            Ok([rise, seconds])
+        })?;
     assert_eq!(outcome, Outcome::Precise);
 
     let [rise, seconds] = summary.estimates()?;
     println!("The probe starts {:.2} ± {:.2} °C above the room.", rise.mean, rise.sd);
     println!("Its time constant is {:.2} ± {:.2} s.", seconds.mean, seconds.sd);
+    if let Some(file) = std::env::args_os().nth(1) {
+        std::fs::write(file, lines.join("\n") + "\n")?;
+    }
     Ok(())
 }
