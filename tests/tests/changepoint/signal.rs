@@ -96,6 +96,47 @@ fn steps_and_a_change_of_slope_are_found_after_300_rows() {
 }
 
 #[test]
+fn a_sensor_that_holds_its_values_is_judged_by_the_new_ones() {
+    const VALUES: usize = 1000;
+    for (seed, hold) in (20..).zip([2.0, 2.5, 3.0, 4.0, 7.5, 10.0, 25.0]) {
+        let held = |values: Vec<f64>| -> Vec<f64> {
+            (0..(VALUES as f64 * hold) as usize)
+                .map(|row| values[(row as f64 / hold) as usize])
+                .collect()
+        };
+        // Its first few values cannot be told from a set point's.
+        let settled = |readings: &[f64]| -> Vec<u64> {
+            found(readings).into_iter().filter(|&row| row as f64 > 6.0 * hold).collect()
+        };
+        let stepped = held(noisy(seed, VALUES, |value| 20.0 + 8.0 * f64::from(value >= 600)));
+        assert_eq!(settled(&stepped), [(600.0 * hold) as u64], "a hold of {hold}");
+        let coarse = held(noisy(seed, VALUES, |_| 20.0).into_iter().map(f64::round).collect());
+        // Most of a coarse sensor's steps are of one size, so it takes longer to tell. Taken one by
+        // one, three in four of its values would be changes.
+        assert!(found(&coarse).len() < VALUES / 40, "a hold of {hold}: {:?}", found(&coarse));
+    }
+    let mut detector = Standard::default();
+    let ramp = noisy(3, 1000, |value| 0.5 * value as f64);
+    starts(&mut detector, ramp.iter().flat_map(|&value| [value as f32; 10]));
+    assert!((detector.trend().unwrap().slope - 0.05).abs() < 0.01);
+}
+
+#[test]
+fn the_level_of_a_coarse_sensor_is_within_its_error_bar() {
+    const RUNS: u32 = 200;
+    let covers = |&run: &u32| {
+        let level = 20.0 + f64::from(run) / f64::from(RUNS);
+        let readings = noisy(run.into(), 500, |_| 4.0 * level).into_iter();
+        let mut detector = Standard::default();
+        starts(&mut detector, readings.map(|quarters| (quarters / 4.0).round() as f32));
+        let trend = detector.trend().unwrap();
+        (f64::from(trend.level) - level).abs() < 1.96 * f64::from(trend.level_sd)
+    };
+    // 95% of the runs, less three standard errors of 3 runs.
+    assert!((0..RUNS).filter(covers).count() >= 181);
+}
+
+#[test]
 fn a_clean_square_wave_is_exact_and_a_clean_line_has_no_change() {
     for half in [8_u32, 50, 1000] {
         let wave: Vec<f64> =
@@ -171,5 +212,5 @@ fn its_snapshots_pass_the_suite() {
         detector.observe(readings[row as usize] as f32).unwrap();
         detector.ln_predictive(0.5).map_or(0.0, f64::from)
     };
-    snapshot_suite::check_owned(Detector::default, step, (573, 0xf32d_bfba));
+    snapshot_suite::check_owned(Detector::default, step, (575, 0x48c6_7589));
 }

@@ -1,11 +1,12 @@
-//! The default segment: a level that may slope or wander, in noise that may be correlated, coarse or
-//! spiky.
+//! The default segment: a level that may slope or wander, in noise that may be correlated, coarse,
+//! spiky or held.
 //!
 //! Each segment runs a bank of four small Kalman filters, and weighs them by their evidence. Only a
 //! reading that none of them can follow speaks for a change. A new segment takes its scale from the
 //! one before, and the first from the first few steps, so there is no prior and no unit.
 
 mod filter;
+mod hold;
 #[cfg(feature = "serde")]
 mod snapshot;
 mod steps;
@@ -232,7 +233,7 @@ impl<T: Real> Segment for Signal<T> {
 
 impl<T: Real> Shared<Bank<T>> for Steps<T> {
     const NEW: Self = Self::NONE;
-    const BYTES: usize = 8 * size_of::<T>() + 5;
+    const BYTES: usize = 8 * size_of::<T>() + 8;
 
     fn after(baseline: &Bank<T>) -> Self {
         Self::settled(baseline.origin + baseline.forecast(), baseline.scale())
@@ -250,7 +251,8 @@ impl<T: Real> Shared<Bank<T>> for Steps<T> {
 }
 
 impl<T: Real> Weighs<T> for Signal<T> {
-    /// `None` until two readings have differed: till then there is no scale.
+    /// `None` for a reading that tells nothing: a value that is only held, or any before two have
+    /// differed, when there is no scale.
     type Terms = Option<Terms<T>>;
 
     fn open(
@@ -265,10 +267,12 @@ impl<T: Real> Weighs<T> for Signal<T> {
         }
         let step = steps.measure(reading);
         let empty = self.next(steps, current);
-        steps.follow(step);
+        if let Some(step) = step {
+            steps.follow(step);
+        }
         let state = Bank { origin: reading, last: T::ZERO, age: 1, ..empty };
         let is_change = steps.are_past_the_start();
-        if !(empty.last > T::ZERO && empty.last <= T::MAX) {
+        if !(step.is_some() && empty.last > T::ZERO && empty.last <= T::MAX) {
             let ln_density = if current.is_some() { -T::INFINITY } else { T::ZERO };
             return Ok(Opening { state, ln_density, is_change, terms: None });
         }
@@ -304,7 +308,11 @@ impl<T: Real, const K: usize> Detector<Signal<T>, K> {
     /// # Errors
     /// [`NotKnownYet`](crate::Error::NotKnownYet) until two readings have differed.
     pub fn trend(&self) -> Result<Trend<T>> {
-        self.best()?.state.trend()
+        let (trend, steps) = (self.best()?.state.trend()?, &self.state.shared);
+        // The filters see each value once, however long it is held.
+        let readings = T::from_u32(steps.hold.period().unwrap_or(1).into());
+        let level_sd = trend.level_sd.greater(steps.rounding_sd());
+        Ok(Trend { level_sd, slope: trend.slope / readings, ..trend })
     }
 }
 

@@ -1,6 +1,7 @@
 //! A signal's fields in a snapshot.
 
-use super::steps::{FIRST_STEPS, FLICKER};
+use super::hold::Hold;
+use super::steps::FIRST_STEPS;
 use super::{Bank, Signal, Steps};
 use crate::Real;
 use crate::estimator::{Estimator, Loadable, Persistent};
@@ -55,7 +56,9 @@ impl<T: Real> Steps<T> {
     pub(super) fn write_fields(&self, out: &mut impl Writer) {
         out.floats(&[self.last, self.finest, self.typical]);
         out.floats(&self.first);
-        for count in [self.counted, self.readings, self.quiet, self.flickers.into()] {
+        let Hold { doubt, period } = self.hold;
+        for count in [self.counted, self.readings, self.quiet, self.flickers.into(), doubt, period]
+        {
             out.integer(count.into());
         }
     }
@@ -68,16 +71,9 @@ impl<T: Real> Steps<T> {
         input.fill_finite(&mut first, WHAT)?;
         let (counted, readings, quiet) =
             (input.narrow(WHAT)?, input.narrow(WHAT)?, input.narrow(WHAT)?);
-        input.require(usize::from(counted) <= FIRST_STEPS + 1 && quiet <= FLICKER, WHAT)?;
-        Ok(Self {
-            last,
-            finest,
-            typical,
-            first,
-            counted,
-            readings,
-            quiet,
-            flickers: input.flag(WHAT)?,
-        })
+        let flickers = input.flag(WHAT)?;
+        let hold = Hold { doubt: input.narrow(WHAT)?, period: input.narrow(WHAT)? };
+        input.require(usize::from(counted) <= FIRST_STEPS + 1 && hold.is_possible(), WHAT)?;
+        Ok(Self { last, finest, typical, first, counted, readings, quiet, flickers, hold })
     }
 }
