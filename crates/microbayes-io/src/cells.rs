@@ -14,13 +14,39 @@ pub(crate) type Fault = (usize, String);
 pub(crate) struct Cells {
     /// For each chosen column, its index in the table and its kind.
     pub(crate) chosen: Vec<(usize, Kind)>,
-    /// For each chosen column of times, its clock.
-    clocks: Vec<Option<Clock>>,
+    /// For each chosen column of times, how to read them.
+    clocks: Vec<Option<Times>>,
     pub(crate) origin: Option<Moment>,
     missing_words: Vec<String>,
     missing_numbers: Vec<f64>,
     pub(crate) labels: Labels,
     pub(crate) row: Row,
+}
+
+/// A column of times.
+struct Times {
+    clock: Clock,
+    /// The column that has their dates, if they have none of their own.
+    dates: Option<usize>,
+}
+
+impl Times {
+    fn find(layout: &Layout, index: usize, options: &Options) -> Result<Option<Self>, String> {
+        let (cells, format) = (layout.first_cells(index), options.time_format.as_deref());
+        let is_clock = !layout.is_labelled && cells.first().is_some_and(|cell| cell.contains(':'));
+        if let Some(dates) = index.checked_sub(1).filter(|_| is_clock) {
+            let join = |(date, time)| format!("{date} {time}");
+            let joined: Vec<_> =
+                layout.first_cells(dates).into_iter().zip(&cells).map(join).collect();
+            // Where the day and the month could be swapped, the clock times still do by themselves.
+            if let Ok(Some(clock)) =
+                Clock::find(&joined.iter().map(String::as_str).collect::<Vec<_>>(), format)
+            {
+                return Ok(Some(Self { clock, dates: Some(dates) }));
+            }
+        }
+        Ok(Clock::find(&cells, format)?.map(|clock| Self { clock, dates: None }))
+    }
 }
 
 impl Cells {
@@ -32,9 +58,9 @@ impl Cells {
     ) -> Result<Self, Fault> {
         let mut clocks = Vec::new();
         for (place, (index, kind)) in chosen.iter_mut().enumerate() {
-            let cells = if *kind == Kind::Number { layout.first_cells(*index) } else { Vec::new() };
-            let clock = Clock::find(&cells, options.time_format.as_deref());
-            clocks.push(clock.map_err(|cause| (place, cause))?);
+            let found =
+                if *kind == Kind::Number { Times::find(layout, *index, options) } else { Ok(None) };
+            clocks.push(found.map_err(|cause| (place, cause))?);
             if clocks[place].is_some() {
                 *kind = Kind::Time;
             }
@@ -70,7 +96,7 @@ impl Cells {
                 self.row.set_number(place, value, cell);
                 continue;
             }
-            match self.read_cell(place, cell, records.line(), layout) {
+            match self.read_cell(place, records, layout) {
                 Ok(true) => {}
                 Ok(false) => {
                     is_whole = false;
@@ -86,11 +112,11 @@ impl Cells {
     fn read_cell(
         &mut self,
         place: usize,
-        mut cell: &[u8],
-        line: u64,
+        records: &Records,
         layout: &mut Layout,
     ) -> Result<bool, String> {
         let (index, kind) = self.chosen[place];
+        let mut cell = records.cell(index);
         if kind == Kind::Text
             && let Some(label) = self.labels.known(cell)
         {
@@ -115,11 +141,13 @@ impl Cells {
         }
         if kind == Kind::Text {
             let text = str::from_utf8(cell).map_err(|_| format!("is not UTF-8. {ENCODING}"))?;
-            self.row.set_label(place, &self.labels.read(text, line));
+            self.row.set_label(place, &self.labels.read(text, records.line()));
             return Ok(true);
         }
-        if let Some(clock) = &mut self.clocks[place] {
-            self.row.set_number(place, clock.seconds(cell, &mut self.origin)?, &[]);
+        if let Some(Times { clock, dates }) = &mut self.clocks[place] {
+            let joined = dates.map(|dates| [records.cell(dates), cell].join(&b' '));
+            let seconds = clock.seconds(joined.as_deref().unwrap_or(cell), &mut self.origin)?;
+            self.row.set_number(place, seconds, &[]);
             return Ok(true);
         }
         let value = value.or_else(|| parse_flag(cell).filter(|_| kind == Kind::Flag));

@@ -55,3 +55,15 @@ fn times_that_cannot_be_compared_are_refused() {
         assert!(error.line == Some(4) && error.cause.contains(cause), "{error}");
     }
 }
+
+#[test]
+fn a_clock_time_takes_the_date_in_the_column_before_it() {
+    for (text, seconds) in [
+        ("day,at,v\n2024-05-01,10:00:00,1\n2024-05-04,10:00:07,2\n", 259_207.0),
+        ("day at v\n30/04/2024 10:00 1\n01/05/2024 09:00 2\n", 82_800.0),
+        ("day,at,v\n01/05/2024,10:00:00,1\n01/05/2024,10:00:07,2\n", 7.0),
+        ("n,at,v\n1,10:00:00,1\n2,10:00:07,2\n", 7.0),
+    ] {
+        assert_eq!(read(text, &["at", "v"]).unwrap().rows, [[0.0, 1.0], [seconds, 2.0]], "{text}");
+    }
+}
