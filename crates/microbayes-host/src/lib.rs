@@ -40,6 +40,7 @@ mod message;
 pub mod mixture;
 mod notes;
 mod options;
+mod overlap;
 mod predict;
 mod registry;
 pub mod regression;

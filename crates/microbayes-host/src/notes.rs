@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::input::Limits;
+use crate::overlap::Fingerprint;
 use crate::score::{MissingCodes, Score};
 
 /// How many of the refused lines are kept.
@@ -35,6 +36,7 @@ pub(crate) struct History {
     /// How the latest log was read.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) reader: microbayes_io::Options,
+    pub(crate) last_rows: Fingerprint,
     /// The checksum of each snapshot that was merged into this one.
     #[serde(skip_serializing_if = "is_default")]
     pub(crate) parts: BTreeSet<u64>,

@@ -5,6 +5,7 @@ use microbayes::Error;
 
 use crate::input::{Input, Row, Table};
 use crate::notes::{History, MAX_REFUSED_LINES};
+use crate::overlap::Overlap;
 use crate::rounding::Reference;
 use crate::score::Score;
 use crate::text::{counted, lines_in_words};
@@ -118,6 +119,7 @@ pub fn fit(
         earlier_rows: Report::new(learner.describe(), &history, None).data_rows(),
         earlier_count: learner.count(),
         has_gate: learner.has_gate(),
+        overlap: Overlap::with(history.last_rows),
         table,
         learner,
         reference: reference.map(Reference::new),
@@ -159,6 +161,7 @@ struct Run<'a> {
     /// How many of them the estimator accepted.
     earlier_count: u64,
     has_gate: bool,
+    overlap: Overlap,
     /// How many rows of this log were refused, and the first of their lines.
     refused: (u64, Vec<u64>),
     /// How many the model could not take, and why not the first.
@@ -180,6 +183,7 @@ impl Run<'_> {
         }
         self.history.score.add(learned, &step);
         self.history.missing_codes.add(row);
+        self.overlap.add(row, &mut self.history.last_rows);
         if step.is_refused {
             self.refuse(row.line);
         } else if self.has_gate {
@@ -253,6 +257,8 @@ impl Run<'_> {
             .extend(lines.iter().map(|line| line.saturating_add(self.earlier_rows)));
         history.refused_lines.truncate(MAX_REFUSED_LINES);
         messages.extend(history.missing_codes.advice(&history.chosen).map(Message::Warning));
+
+        messages.extend(self.overlap.warning(&source).map(Message::Warning));
 
         let suits_f64 = reference.as_mut().is_some_and(|it| it.learner.finish(&mut vec![]).is_ok());
         learner.finish(messages).map_err(|cause| {

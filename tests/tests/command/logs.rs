@@ -130,3 +130,19 @@ fn a_live_log_tells_its_changes_holds_its_state_and_is_finished_by_a_signal() {
         assert_eq!(desk.json("inspect s")["rows"], 120);
     }
 }
+
+#[test]
+fn a_resumed_run_tells_of_rows_that_it_has_learned_already() {
+    let rows = plane(300);
+    let desk = Desk::with(&rows[..200]);
+    desk.write_log("grown.csv", &rows);
+    desk.write_log("later.csv", &rows[200..]);
+    desk.json(&format!("{FIT} --save s"));
+    let warnings = |log| desk.texts(&format!("regress {log} --resume s")).1;
+    assert!(warnings("grown.csv").contains("the rows up to line 201 already"));
+    assert_eq!(warnings("later.csv"), "");
+
+    desk.write("wave.csv", format!("v\n{}", "1\n2\n4\n".repeat(50)));
+    desk.json("estimate wave.csv --column v --save wave");
+    assert!(!desk.texts("estimate wave.csv --resume wave").1.contains("already"));
+}
