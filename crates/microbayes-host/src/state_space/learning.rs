@@ -37,6 +37,15 @@ struct Record {
     reading: f64,
 }
 
+/// The most likely model.
+struct Solution {
+    model: Model<f64>,
+    /// Whether the search for it settled.
+    is_settled: bool,
+    /// Whether the log showed less noise than [`LEAST_NOISE`].
+    is_noiseless: bool,
+}
+
 /// What is to be learned, and from what.
 struct Problem {
     /// It has the drifts and the noise that were given.
@@ -107,8 +116,8 @@ impl Problem {
         Ok(model)
     }
 
-    /// The most likely model, and whether the search for it settled. A smaller room `N` is quicker.
-    fn solve<const N: usize>(&self, is_exact: bool) -> microbayes_em::Result<(Model<f64>, bool)>
+    /// A smaller room `N` is quicker.
+    fn solve<const N: usize>(&self, is_exact: bool) -> microbayes_em::Result<Solution>
     where
         Size<N>: Supported,
     {
@@ -135,7 +144,9 @@ impl Problem {
             let Ok(again) = rest.fit(&em) else { break };
             (log, kept, fit) = (rest, screened, again);
         }
-        Ok((with(&log, &fit.parameters)?, fit.converged))
+        let model = with(&log, &fit.parameters)?;
+        let is_noiseless = model.noise_sd > fit.parameters.sensors[0];
+        Ok(Solution { model, is_settled: fit.converged, is_noiseless })
     }
 }
 
@@ -217,7 +228,7 @@ pub(super) fn learn(
         3..=8 => problem.solve::<8>(setup.options.exact),
         _ => problem.solve::<MAX_SIZE>(setup.options.exact),
     };
-    let (model, is_settled) = match solved {
+    let Solution { model, is_settled, is_noiseless } = match solved {
         Ok(solved) => solved,
         Err(microbayes_em::Error::Core(Error::Unobserved { .. })) => {
             let mut filter = Filter::new(&given, true, None)?;
@@ -245,6 +256,12 @@ pub(super) fn learn(
         setup.messages.push(Message::Note(format!(
             "the noise and the drifts are learned from the first {rows}"
         )));
+    }
+    if is_noiseless {
+        let doubt = "the log shows next to no noise, so every change counts as real, and the error \
+                     bars are very narrow. If the sensor is filtered or holds its value, they leave \
+                     out its error: give that as --noise-sd";
+        setup.messages.push(Message::Warning(doubt.to_owned()));
     }
     if !is_settled {
         let doubt = "the search for the noise and the drifts had not settled when it was stopped";
