@@ -8,8 +8,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use microbayes_io::{Log, Options, Source};
 
+use super::read_ahead::ReadAhead;
 use super::{Column, Input, Row, Rows};
 use crate::Literal;
+
+/// A file of this many bytes is worth a thread of its own. A pipe never has one, so that each row
+/// is learned as it comes.
+const LARGE_FILE: u64 = 256 << 10;
 
 /// A log, and how to read it.
 pub struct LogFile {
@@ -63,10 +68,13 @@ impl Input for LogFile {
             Column::Flag(name) => microbayes_io::Column::flag(name),
             Column::Text(name) => microbayes_io::Column::text(name),
         });
-        let source = (self.monitor)(self.source(again)?);
+        let source = self.source(again)?;
+        let reads_ahead = source.size() >= Some(LARGE_FILE) && rayon::current_num_threads() > 1;
+        let source = (self.monitor)(source);
         let options = self.options.clone().or(self.inherited.get().cloned().unwrap_or_default());
         let log = Log::open(source, &chosen.collect::<Vec<_>>(), &options)?;
-        Ok(Box::new(LogRows { log, options, has_label: matches!(columns, [Column::Text(_), ..]) }))
+        let rows = LogRows { log, options, has_label: matches!(columns, [Column::Text(_), ..]) };
+        Ok(if reads_ahead { Box::new(ReadAhead::new(rows)) } else { Box::new(rows) })
     }
 
     fn has_missing_codes(&self) -> bool {

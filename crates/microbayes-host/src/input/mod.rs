@@ -2,6 +2,7 @@
 
 mod arrays;
 mod log;
+mod read_ahead;
 mod table;
 
 use anyhow::Result;
