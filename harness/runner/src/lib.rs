@@ -5,6 +5,7 @@ mod bad_input;
 pub mod bench;
 mod board;
 pub mod c_library;
+pub mod calibration;
 pub mod costs;
 pub mod cross_check;
 pub mod demo;

@@ -3,6 +3,30 @@
 use std::collections::HashMap;
 use std::fmt;
 
+use anyhow::{Context, Result, ensure};
+
+/// Renews each table of `page` that stands between `<!-- TASK WORDS -->` and `<!-- end -->`. `table`
+/// gets those words and the old table.
+pub(crate) fn renew_tables(
+    page: &str,
+    task: &str,
+    mut table: impl FnMut(&str, &str) -> Result<Grid>,
+) -> Result<String> {
+    const END: &str = "<!-- end -->";
+    let start = format!("<!-- {task} ");
+    let mut parts = page.split(&start);
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    ensure!(text != page, "the page has no table that starts with `{start}`");
+    for part in parts {
+        let (words, rest) = part.split_once("-->").context("a table's marker is not closed")?;
+        let (old, prose) = rest.split_once(END).with_context(|| format!("{words}has no {END}"))?;
+        let grid = table(words, old)?;
+        let table = if grid.is_empty() { String::new() } else { grid.to_string() };
+        text.extend([&start, words, "-->\n\n", &table, "\n", END, prose]);
+    }
+    Ok(text)
+}
+
 /// A Markdown table whose cells are found by their row's first cell and their column's heading.
 /// Rows and columns stand in the order in which they were first named.
 #[derive(Debug)]
