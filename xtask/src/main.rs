@@ -12,7 +12,7 @@ use clap::Parser;
 use runner::bench::{self, Bench};
 use runner::costs::table::Table;
 use runner::cross_check::{self, CrossCheck};
-use runner::{BOARDS, BadInput, Board, Sources, costs, embassy, no_panic, process};
+use runner::{BOARDS, BadInput, Board, Sources, calibration, costs, embassy, no_panic, process};
 
 /// The project's tasks. Each sets up what it needs, and says what it installs.
 #[derive(Parser)]
@@ -56,13 +56,27 @@ enum Task {
     },
     /// Time the workloads beside the best other libraries, in one run
     Bench {
-        /// Only workloads whose name holds this
-        filter: Option<String>,
+        /// Only workloads whose name holds one of these, or matches it with * for any one part
+        filters: Vec<String>,
         /// Print JSON
         #[arg(long)]
         json: bool,
         /// Renew these workloads' figures in the tables of docs/performance.md
         #[arg(long)]
+        write: bool,
+    },
+    /// Measure how often each estimator's 95% interval holds the truth, beside other libraries'
+    Calibration {
+        /// Only estimators whose name holds this
+        filter: Option<String>,
+        /// The seed of the simulated logs
+        #[arg(long, default_value_t = calibration::SEED)]
+        seed: u64,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+        /// Renew the tables of docs/calibration.md
+        #[arg(long, conflicts_with_all = ["filter", "seed"])]
         write: bool,
     },
     /// Build the C library and its header for a target
@@ -152,15 +166,20 @@ fn run(task: Task) -> Result<()> {
             }
             print(json, &table.costs, || table.to_markdown())
         }
-        Task::Bench { filter, json, write } => {
+        Task::Bench { filters, json, write } => {
             let bench = Bench::new()?;
             // A fault in the page should show before the run, not after it.
             write.then(|| bench.write(&[])).transpose()?;
-            let (rows, failures) = bench.run(&filter.unwrap_or_default())?;
+            let (rows, failures) = bench.run(&filters)?;
             write.then(|| bench.write(&rows)).transpose()?;
             print(json, &rows, || bench::table(&rows))?;
             ensure!(failures.is_empty(), "not all could be measured:\n{}", failures.join("\n"));
             Ok(())
+        }
+        Task::Calibration { filter, seed, json, write } => {
+            let cases = calibration::measure(&filter.unwrap_or_default(), seed)?;
+            write.then(|| calibration::write(&cases)).transpose()?;
+            print(json, &cases, || calibration::tables(&cases))
         }
         Task::CLibrary { target, out } => runner::c_library::build(&target, &out),
         Task::CHeader => runner::c_library::write_header(),

@@ -1,6 +1,7 @@
 //! Nonlinear least squares, against certified answers, the linear regression and its own coverage.
 
 mod nist;
+mod nist_curves;
 
 use microbayes::map::{LeastSquares, Progress};
 use microbayes::prelude::*;

@@ -1,37 +1,30 @@
 //! NIST's nonlinear regressions, from both of their starts, and a battery's measured pulse.
 
-use std::f64::consts::PI;
-
 use microbayes::map::LeastSquares;
 use microbayes::regression::Noise;
 use microbayes::{Size, Supported};
 use microbayes_tests::{assert_relative, reference_text};
 
 use crate::Residuals;
+use crate::nist_curves::{Problem, each_curve};
 
 /// The passes from each start, or `None` if it did not reach the certified answer.
 fn solve<const D: usize>(name: &str, curve: fn([f64; D], &[f64]) -> f64) -> [Option<u32>; 2]
 where
     Size<D>: Supported,
 {
-    let text = reference_text(&format!("nist/nonlinear/{name}.dat"));
-    let numbers =
-        |line: &str| line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
-    let lines: Vec<Vec<f64>> = text.lines().map(numbers).collect();
-    // Each parameter's row has two starts, the certified value and its sd.
-    let (parameters, rows) = (&lines[40..40 + D], &lines[60..]);
-    let reading = if name == "Nelson" { f64::ln } else { f64::from };
+    let Problem { starts, certified, sds, rows } =
+        Problem::read(name, &reference_text(&format!("nist/nonlinear/{name}.dat")));
     let residuals: Residuals<f64, D> =
-        &|b| Box::new(rows.iter().map(move |row| reading(row[0]) - curve(b, &row[1..])));
-    [0, 1].map(|start| {
-        let start = std::array::from_fn(|i| parameters[i][start]);
+        &|b| Box::new(rows.iter().map(move |(y, x)| y - curve(b, x)));
+    starts.map(|start| {
         let mut search = LeastSquares::new(start, Noise::Unknown).unwrap().assuming_independence();
         let fit = search.run(residuals, 1000);
         println!("{name}: {:?} after {} passes", search.progress(), search.passes());
         let fit = fit.ok()?;
-        for ((found, sd), row) in fit.map().into_iter().zip(fit.sd()).zip(parameters) {
-            assert_relative(found, row[2], 1e-4);
-            assert_relative(sd, row[3], 0.01);
+        for i in 0..D {
+            assert_relative(fit.map()[i], certified[i], 1e-4);
+            assert_relative(fit.sd()[i], sds[i], 0.01);
         }
         Some(search.passes())
     })
@@ -40,30 +33,7 @@ where
 #[test]
 #[cfg_attr(not(reference_data), ignore = "needs MICROBAYES_REFERENCE_DATA")]
 fn the_certified_values_in_few_passes() {
-    fn bell(x: f64, centre: f64, width: f64) -> f64 {
-        (-((x - centre) / width).powi(2)).exp()
-    }
-    let runs = [
-        solve("Bennett5", |[a, b, c], x| a * (b + x[0]).powf(-1.0 / c)),
-        solve("BoxBOD", |[a, b], x| a * (1.0 - (-b * x[0]).exp())),
-        solve("Chwirut2", |[a, b, c], x| (-a * x[0]).exp() / (b + c * x[0])),
-        solve("DanWood", |[a, b], x| a * x[0].powf(b)),
-        solve("Gauss1", |[a, b, c, d, e, f, g, h], x| {
-            a * (-b * x[0]).exp() + c * bell(x[0], d, e) + f * bell(x[0], g, h)
-        }),
-        solve("Kirby2", |[a, b, c, d, e], x| {
-            (a + x[0] * (b + c * x[0])) / (1.0 + x[0] * (d + e * x[0]))
-        }),
-        solve("Lanczos3", |[a, b, c, d, e, f], x| {
-            a * (-b * x[0]).exp() + c * (-d * x[0]).exp() + e * (-f * x[0]).exp()
-        }),
-        solve("MGH09", |[a, b, c, d], x| a * x[0] * (x[0] + b) / (x[0] * (x[0] + c) + d)),
-        solve("MGH17", |[a, b, c, d, e], x| a + b * (-d * x[0]).exp() + c * (-e * x[0]).exp()),
-        solve("Misra1a", |[a, b], x| a * (1.0 - (-b * x[0]).exp())),
-        solve("Nelson", |[a, b, c], x| a - b * x[0] * (-c * x[1]).exp()),
-        solve("Rat43", |[a, b, c, d], x| a / (1.0 + (b - c * x[0]).exp()).powf(1.0 / d)),
-        solve("Roszman1", |[a, b, c, d], x| a - b * x[0] - (c / (x[0] - d)).atan() / PI),
-    ];
+    let runs = each_curve!(solve);
     let mut passes: Vec<_> =
         runs.as_flattened().iter().map(|run| run.unwrap_or(u32::MAX)).collect();
     passes.sort_unstable();

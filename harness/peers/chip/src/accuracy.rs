@@ -6,13 +6,14 @@ use microbayes::{Pcg32, Real};
 use microbayes_math::variate;
 use nalgebra::{Matrix3, Vector3};
 
-use crate::{Learner, OFFSET, Update, WINDOW};
+use crate::{Learner, Update, WINDOW};
 
 pub(crate) const SIZE: usize = 3;
 
 /// In units of the noise variance. A tight one is easy on the arithmetic, but pulls the answer.
 const PRIOR_VARIANCES: [f64; 6] = [1.0, 1e1, 1e2, 1e4, 1e6, 1e8];
 const NOISE: f64 = 0.05;
+const OFFSET: f32 = 1000.0;
 
 pub(crate) const fn is_for<T: Real, const D: usize>() -> bool {
     T::BITS == 32 && D == SIZE
@@ -27,7 +28,7 @@ pub(crate) fn adc_counts(rng: &mut Pcg32) -> (Vector3<f64>, f64) {
     (Vector3::new(1.0, raw, raw * raw), -40.0 + 0.03 * raw + 2e-6 * raw * raw)
 }
 
-/// The features of the workloads that count instructions on an offset.
+/// Features that swing by 1 about a large offset.
 pub(crate) fn offset(rng: &mut Pcg32) -> (Vector3<f64>, f64) {
     let [a, b] = [(); 2].map(|()| f64::from(OFFSET + 2.0 * variate::uniform::<f32, _>(rng) - 1.0));
     (Vector3::new(1.0, a, b), 2.0 + a)

@@ -5,14 +5,13 @@
 #![no_std]
 
 mod accuracy;
+pub mod cmsis_dsp;
 mod regression;
+pub mod rls;
 pub mod sampling;
 
 pub use regression::{Learner, Reading, Update, WINDOW, lambda};
 use scenarios::{Meter, Report};
-
-/// What features swing about, by 1, in the workloads that have an offset.
-const OFFSET: f32 = 1000.0;
 
 /// A peer links `alloc`, though no update allocates.
 #[global_allocator]
@@ -25,8 +24,6 @@ pub enum Job {
     Count {
         /// Whether it has a window.
         forgets: bool,
-        /// What the features swing about.
-        offset: f32,
     },
     /// Fit a sensor that is hard on `f32`.
     Fit(accuracy::Sensor),
@@ -68,10 +65,7 @@ impl Workload {
                 Self::Metropolis(target.strip_prefix("gaussian")?.parse().ok()?)
             }
             (kind @ ("regression" | "tracking"), size, variant) => Self::Regression {
-                job: Job::Count {
-                    forgets: kind == "tracking",
-                    offset: if variant == Some("offset") { OFFSET } else { 0.0 },
-                },
+                job: Job::Count { forgets: kind == "tracking" },
                 size: size.parse().ok()?,
                 is_double: variant == Some("f64"),
             },

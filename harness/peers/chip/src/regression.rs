@@ -4,7 +4,7 @@ use core::hint::black_box;
 
 use microbayes::Real;
 use scenarios::Operation;
-use scenarios::shared::readings::readings;
+use scenarios::shared::readings::{INPUTS, rows};
 
 use crate::{Job, accuracy, meter, report};
 
@@ -51,10 +51,8 @@ impl<S, T: Real, const D: usize, O> Learner<S, T, D, O> {
         // Each update is then compiled once, as a function that knows nothing of its callers.
         let learner = black_box(self);
         match (job, learner.tracking) {
-            (Job::Count { forgets: false, offset }, _) => {
-                learner.count(learner.regression, false, offset);
-            }
-            (Job::Count { offset, .. }, Some(update)) => learner.count(update, true, offset),
+            (Job::Count { forgets: false }, _) => learner.count(learner.regression, false),
+            (Job::Count { .. }, Some(update)) => learner.count(update, true),
             (Job::Fit(sensor), _) if const { accuracy::is_for::<T, D>() } => {
                 report().float(learner.name, accuracy::of_fit(&learner, sensor));
             }
@@ -65,21 +63,23 @@ impl<S, T: Real, const D: usize, O> Learner<S, T, D, O> {
         }
     }
 
-    fn count(&self, update: Update<S, T, D, O>, forgets: bool, offset: f32) {
+    /// Reports the cost on the dearest kind of input, and whether it is right on the kindest.
+    fn count(&self, update: Update<S, T, D, O>, forgets: bool) {
         let (warm_up, runs) = if self.is_uneven { (200, 420) } else { (64, 64) };
         let operation = Operation { name: self.name, state_bytes: size_of::<S>(), warm_up, runs };
-        let mut state = (self.new)(T::of(PRIOR_VARIANCE), forgets);
-        let mut source = readings::<D>(offset);
-        // With the offset in the reading too, the coefficients stay 2, 1, 0, ... as the prior allows.
-        let mut next = |index| {
-            let (x, y) = source(index);
-            (x.map(|x| T::of(x.into())), T::of((y + offset).into()))
-        };
-        meter().measure(operation, &mut state, &mut next, update);
-
+        let mut errors = [0.0; INPUTS.len()];
+        _ = meter().hardest(|meter| {
+            for (input, error) in INPUTS.into_iter().zip(&mut errors) {
+                let mut state = (self.new)(T::of(PRIOR_VARIANCE), forgets);
+                let mut next = rows::<T, D>(input);
+                meter.measure(operation, &mut state, &mut next, update);
+                let later = (0..64).map(next);
+                *error = accuracy::rms(later.map(|(x, y)| self.predict(&state, &x) - y.to_f64()));
+            }
+            Ok(())
+        });
         // An update that has diverged is no rival, and soft floats are quick on NaN.
-        let errors = (0..64).map(&mut next).map(|(x, y)| self.predict(&state, &x) - y.to_f64());
-        report().integer("is right", accuracy::rms(errors) < WORST_ERROR);
+        report().integer("is right", errors[0] < WORST_ERROR);
     }
 
     pub(crate) fn predict(&self, state: &S, x: &[T; D]) -> f64 {

@@ -2,11 +2,11 @@
 
 use std::mem::take;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use super::cmsis_dsp;
-use super::row::{Peer, Results, Row};
+use super::row::{Footprint, Peer, Results, Row};
 use crate::costs::{self, flash::Linker};
 use crate::firmware::{self, Image};
 use crate::markdown::distinct;
@@ -20,25 +20,9 @@ const SIZES: [usize; 8] = [2, 3, 4, 7, 8, 13, 16, 24];
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Instructions,
-    /// The instructions of a Kalman filter's step.
-    FilterSteps,
     EffectiveDraws,
     /// An error, in this unit.
     Error(&'static str),
-}
-
-impl Kind {
-    /// The programs that enter ours and its peers on this board.
-    fn programs(self, board: Board) -> &'static [&'static str] {
-        match self {
-            Self::EffectiveDraws => &[OURS, "gaussian_walk"],
-            Self::FilterSteps => &["kalman"],
-            _ if board.is_arm() => {
-                &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"]
-            }
-            _ => &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman"],
-        }
-    }
 }
 
 struct Workload {
@@ -81,11 +65,11 @@ pub(super) fn workloads() -> impl Iterator<Item = String> {
     BUILDS.iter().flat_map(Build::workloads).map(|workload| workload.name)
 }
 
-/// Runs the workloads whose names contain `filter`.
-pub(super) fn run(filter: &str) -> Vec<Result<Row>> {
+/// Runs the workloads whose names are wanted.
+pub(super) fn run(is_wanted: impl Fn(&str) -> bool) -> Vec<Result<Row>> {
     let wanted = BUILDS.iter().filter_map(|build| {
         let mut workloads = build.workloads();
-        workloads.retain(|workload| workload.name.contains(filter));
+        workloads.retain(|workload| is_wanted(&workload.name));
         (!workloads.is_empty()).then_some((build, workloads))
     });
     let wanted: Vec<_> = wanted.collect();
@@ -102,10 +86,17 @@ impl Build {
         let mut add = |argument: String, suffix: &str, kind| {
             all.push(Workload { name: argument.clone() + suffix, argument, kind });
         };
-        for variant in ["", "/f64", "/offset"] {
+        for variant in ["", "/f64"] {
             for (job, size) in ["regression", "tracking"].iter().flat_map(|j| SIZES.map(|s| (j, s)))
             {
                 add(format!("{job}/{size}{variant}"), self.suffix, Kind::Instructions);
+            }
+        }
+        for variant in
+            ["", "/buffered", "/i32", "/f32", "/solve", "/every-1", "/every-16", "/every-256"]
+        {
+            for size in [2, 4, 8] {
+                add(format!("sums/{size}{variant}"), self.suffix, Kind::Instructions);
             }
         }
         let is_default = self.suffix.is_empty();
@@ -116,11 +107,12 @@ impl Build {
         }
         if is_default {
             for shape in ["2x1", "6x3", "9x3", "6x3/kinematic", "9x3/kinematic"] {
-                add(format!("kalman/{shape}"), "", Kind::FilterSteps);
+                add(format!("kalman/{shape}"), "", Kind::Instructions);
             }
             for size in [6, 13] {
-                add(format!("drift/{size}"), "", Kind::FilterSteps);
+                add(format!("drift/{size}"), "", Kind::Instructions);
             }
+            add("sums/4/error".into(), "", Kind::Error("posterior sd"));
             add("accuracy/adc-counts".into(), "", Kind::Error("posterior sd"));
             add("accuracy/offset".into(), "", Kind::Error("posterior sd"));
             add("accuracy/idle".into(), "", Kind::Error("noise sd"));
@@ -131,7 +123,7 @@ impl Build {
     /// A row for each workload that has one, and each failure.
     fn run(&self, workloads: &[Workload]) -> Vec<Result<Row>> {
         eprintln!("Building and running {} workloads on {}", workloads.len(), self.board);
-        let names = workloads.iter().flat_map(|workload| workload.kind.programs(self.board));
+        let names = workloads.iter().flat_map(|workload| workload.programs(self.board));
         let (mut programs, mut outcomes) = (Vec::new(), Vec::new());
         for &name in distinct(names) {
             match self.program(name).with_context(|| format!("{name} for {}", self.board)) {
@@ -147,7 +139,7 @@ impl Build {
     }
 
     fn program(&self, name: &'static str) -> Result<Program> {
-        let is_c = name == "cmsis_dsp";
+        let is_c = ["cmsis_dsp", "kalman"].contains(&name);
         let objects = is_c.then(|| cmsis_dsp::objects(self.board, self.opt_level));
         let objects = objects.transpose()?.unwrap_or_default();
         let mut cargo = firmware::cargo_for(self.board, "rustc")?;
@@ -166,32 +158,28 @@ struct Program {
     linker: Linker,
 }
 
-/// What one way of using a library gave.
-struct Entry<'a> {
-    result: Peer,
-    /// The function that was measured, in its program.
-    function: Option<(&'a Linker, u64)>,
-}
-
 impl Program {
-    fn enter(&self, workload: &Workload) -> Result<Vec<Entry<'_>>> {
-        let (mut entries, mut draws) = (Vec::<Entry>::new(), Vec::new());
+    /// What each way of using a library gave.
+    fn enter(&self, workload: &Workload) -> Result<Vec<Peer>> {
+        let (mut entries, mut draws) = (Vec::<Peer>::new(), Vec::new());
         let is_error = matches!(workload.kind, Kind::Error(_));
         let run = Run { counts_instructions: !is_error, ..Run::new(&self.image, &[]) };
         Run { arguments: &[&workload.argument], ..run }.records(|record| {
-            let mut add = |name, value, function| {
-                entries.push(Entry { result: Peer { name, value, is_wrong: false }, function });
+            let mut add = |name, value, footprint| {
+                entries.push(Peer { name, value, is_wrong: false, footprint });
             };
             match record {
                 Record::Cost(measured) => {
                     let rate = costs::ess_rate(&measured, &take(&mut draws))?;
                     let value = rate.unwrap_or(measured.mean() as f64);
-                    add(measured.operation, value, Some((&self.linker, measured.address)));
+                    let flash_bytes = self.linker.reached_from(measured.address)?;
+                    let footprint = Footprint { worst_call: measured.worst, flash_bytes };
+                    add(measured.operation, value, Some(footprint));
                 }
                 Record::Value(value) if is_error => add(value.label, value.number.to_f64(), None),
                 Record::Value(value) if value.label == "is right" => {
                     let entry = entries.last_mut().context("a verdict on nothing")?;
-                    entry.result.is_wrong = value.number.to_f64() == 0.0;
+                    entry.is_wrong = value.number.to_f64() == 0.0;
                 }
                 Record::Value(value) => draws.push(value),
                 Record::Note(_) => (),
@@ -203,10 +191,23 @@ impl Program {
 }
 
 impl Workload {
+    /// The programs that enter ours and its peers on this board.
+    fn programs(&self, board: Board) -> &'static [&'static str] {
+        match self.name.split('/').next().unwrap_or_default() {
+            "metropolis" => &[OURS, "gaussian_walk"],
+            "kalman" | "drift" => &["kalman"],
+            "sums" => &["sums"],
+            _ if board.is_arm() => {
+                &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman", "cmsis_dsp"]
+            }
+            _ => &[OURS, "nalgebra", "flight_solver", "bayes_estimate", "minikalman"],
+        }
+    }
+
     /// The failures of any programs that were built, and then the row.
     fn run(&self, board: Board, programs: &[Program]) -> Vec<Result<Row>> {
         let (mut entries, mut missing, mut outcomes) = (Vec::new(), Vec::new(), Vec::new());
-        for &name in self.kind.programs(board) {
+        for &name in self.programs(board) {
             let program = programs.iter().find(|program| program.name == name);
             match program.map(|program| program.enter(self).context(name)) {
                 Some(Ok(more)) => entries.extend(more),
@@ -216,37 +217,29 @@ impl Workload {
                 }
             }
         }
-        outcomes.push(self.row(&entries, missing));
+        outcomes.push(self.row(entries, missing));
         outcomes
     }
 
-    fn row(&self, entries: &[Entry], missing: Vec<String>) -> Result<Row> {
-        let find = |name: &str| {
-            let entry = entries.iter().find(|entry| entry.result.name == name);
-            entry.ok_or_else(|| anyhow!("{name} gave no result"))
-        };
-        let ours = find(OURS)?;
-        ensure!(!ours.result.is_wrong, "{OURS} gave a wrong answer");
-        let results = entries.iter().map(|entry| entry.result.clone());
+    fn row(&self, mut peers: Vec<Peer>, missing: Vec<String>) -> Result<Row> {
+        let place = peers.iter().position(|entry| entry.name == OURS);
+        let ours = peers.remove(place.with_context(|| format!("{OURS} gave no result"))?);
+        ensure!(!ours.is_wrong, "{OURS} gave a wrong answer");
         let unit = match self.kind {
-            Kind::Instructions | Kind::FilterSteps => "instructions",
+            Kind::Instructions => "instructions",
             Kind::EffectiveDraws => "ESS per million instructions",
             Kind::Error(unit) => unit,
         };
-        let mut row = Results {
+        let row = Results {
             workload: self.name.clone(),
             unit: unit.into(),
             more_is_better: self.kind == Kind::EffectiveDraws,
-            ours: ours.result.value,
-            peers: results.filter(|peer| peer.name != OURS).collect(),
+            ours: ours.value,
+            peers,
             missing,
             note: None,
         }
         .compare()?;
-        if let Some((ours, theirs)) = ours.function.zip(find(&row.peer)?.function) {
-            row.flash_bytes =
-                Some([ours.0.reached_from(ours.1)?, theirs.0.reached_from(theirs.1)?]);
-        }
-        Ok(row)
+        Ok(Row { footprint: ours.footprint, ..row })
     }
 }

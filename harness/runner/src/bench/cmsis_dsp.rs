@@ -1,4 +1,4 @@
-//! Fetches CMSIS-DSP's C source from PyPI, and compiles the functions that its program calls.
+//! Fetches CMSIS-DSP's C source from PyPI, and compiles the functions that the programs call.
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 
 use crate::{Board, firmware, process, root, setup};
 
-const FILES: [&str; 7] = [
+const FILES: [&str; 8] = [
+    "MatrixFunctions/arm_mat_mult_f32",
     "MatrixFunctions/arm_mat_vec_mult_f32",
     "BasicMathFunctions/arm_dot_prod_f32",
     "BasicMathFunctions/arm_dot_prod_f64",

@@ -32,8 +32,8 @@ pub(super) fn topics() -> Result<Vec<Topic>> {
 
 impl Topic {
     /// Each workload has a process of its own, so that a peer's panic ends only that one.
-    pub(super) fn run(&self, filter: &str) -> Vec<Result<Row>> {
-        let wanted: Vec<_> = self.workloads.iter().filter(|name| name.contains(filter)).collect();
+    pub(super) fn run(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Result<Row>> {
+        let wanted: Vec<_> = self.workloads.iter().filter(|name| is_wanted(name)).collect();
         if !wanted.is_empty()
             && let Err(error) = process::run(cargo("build --release --package").arg(&self.package))
         {

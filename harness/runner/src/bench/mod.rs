@@ -11,7 +11,7 @@ use std::fs;
 use anyhow::{Result, anyhow};
 
 pub use self::page::table;
-pub use self::row::{Peer, Row};
+pub use self::row::{Footprint, Peer, Row};
 use crate::{BadInput, root};
 
 /// Every workload, on the boards and on the host.
@@ -26,11 +26,11 @@ impl Bench {
         Ok(Self { topics: host::topics()? })
     }
 
-    /// Runs the workloads whose names contain `filter`, and builds only what those need. Gives the
-    /// rows, and what went wrong: a failure costs no other result.
-    pub fn run(&self, filter: &str) -> Result<(Vec<Row>, Vec<String>)> {
+    /// Runs the workloads that any of the `filters` picks, or with none all, and builds only what
+    /// those need. Gives the rows, and what went wrong: a failure costs no other result.
+    pub fn run(&self, filters: &[String]) -> Result<(Vec<Row>, Vec<String>)> {
         let all = self.workloads();
-        if !all.iter().any(|name| name.contains(filter)) {
+        if let Some(filter) = filters.iter().find(|it| !all.iter().any(|name| picks(it, name))) {
             // The boards' variants are too many to list.
             let short: Vec<_> =
                 all.into_iter().filter(|name| name.split('/').count() < 3).collect();
@@ -38,9 +38,10 @@ impl Bench {
             return Err(BadInput::mark(error));
         }
 
+        let is_wanted = |name: &str| filters.is_empty() || filters.iter().any(|it| picks(it, name));
         let (mut rows, mut failures) = (Vec::new(), Vec::new());
-        let on_host = self.topics.iter().flat_map(|topic| topic.run(filter));
-        for outcome in chip::run(filter).into_iter().chain(on_host) {
+        let on_host = self.topics.iter().flat_map(|topic| topic.run(is_wanted));
+        for outcome in chip::run(is_wanted).into_iter().chain(on_host) {
             match outcome {
                 Ok(row) => rows.push(row),
                 Err(error) => failures.push(format!("{error:#}")),
@@ -60,4 +61,9 @@ impl Bench {
         let on_host = self.topics.iter().flat_map(|topic| topic.workloads.clone());
         chip::workloads().chain(on_host).collect()
     }
+}
+
+/// A filter is part of a name or, if it has a `*`, a pattern as in the page's tables.
+fn picks(filter: &str, name: &str) -> bool {
+    name.contains(filter) || page::starred(filter, name).is_some()
 }

@@ -5,18 +5,15 @@
 //!
 //! | Layout | Rows | Columns |
 //! |---|---|---|
-//! | `list` | workloads | the ratio, ours, the best peer, flash and notes |
+//! | `list` | workloads | the ratio, ours, the best peer, worst calls, flash and notes |
 //! | `ratios` | patterns | what the first `*` stands for |
-//! | `peers` | libraries | workloads |
+//! | `peers` | libraries | workloads, each with its worst call and flash on a board |
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use microbayes_host::text::significant;
 
-use super::Row;
-use crate::markdown::Grid;
-
-const START: &str = "<!-- bench ";
-const END: &str = "<!-- end -->";
+use super::{Footprint, Row};
+use crate::markdown::{Grid, renew_tables};
 
 /// A row for each workload.
 pub fn table(rows: &[Row]) -> String {
@@ -29,17 +26,7 @@ pub fn table(rows: &[Row]) -> String {
 
 /// The page with these rows in its tables. The figures of other workloads stay.
 pub(super) fn renew(page: &str, workloads: &[String], rows: &[Row]) -> Result<String> {
-    let mut parts = page.split(START);
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    ensure!(text != page, "the page has no table that starts with `{START}`");
-    for part in parts {
-        let (words, rest) = part.split_once("-->").context("a table's marker is not closed")?;
-        let (old, prose) = rest.split_once(END).with_context(|| format!("{words}has no {END}"))?;
-        let grid = renew_table(words, old, workloads, rows)?;
-        let table = if grid.is_empty() { String::new() } else { grid.to_string() };
-        text.extend([START, words, "-->\n\n", &table, "\n", END, prose]);
-    }
-    Ok(text)
+    renew_tables(page, "bench", |words, old| renew_table(words, old, workloads, rows))
 }
 
 fn renew_table(words: &str, old: &str, workloads: &[String], rows: &[Row]) -> Result<Grid> {
@@ -82,7 +69,7 @@ fn renew_table(words: &str, old: &str, workloads: &[String], rows: &[Row]) -> Re
 }
 
 /// If `name` matches, the part for which the first `*` stands, or else all of it.
-fn starred<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
+pub(super) fn starred<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
     let pairs = || pattern.split('/').zip(name.split('/'));
     let matches = pattern.split('/').count() == name.split('/').count()
         && pairs().all(|(wanted, part)| wanted == "*" || wanted == part);
@@ -91,8 +78,12 @@ fn starred<'a>(pattern: &str, name: &'a str) -> Option<&'a str> {
 
 fn list(grid: &mut Grid, name: &str, row: Option<&Row>) {
     let cells = row.map(|row| {
-        let kilobytes = |bytes| format!("{:.1}", bytes as f64 / 1000.0);
-        let flash = row.flash_bytes.map(|sizes| sizes.map(kilobytes).join(" / "));
+        let best = row.peers.iter().find(|peer| peer.name == row.peer);
+        let both = row.footprint.zip(best.and_then(|peer| peer.footprint));
+        let [worst, flash] = both.map_or_else(Default::default, |(ours, theirs)| {
+            let [ours, theirs] = [ours, theirs].map(in_figures);
+            [0, 1].map(|part| format!("{} / {}", ours[part], theirs[part]))
+        });
         let missing =
             (!row.missing.is_empty()).then(|| format!("without {}", row.missing.join(", ")));
         let cheaper_but_wrong =
@@ -102,22 +93,44 @@ fn list(grid: &mut Grid, name: &str, row: Option<&Row>) {
         let notes: Vec<_> = [row.note.clone(), wrong, missing].into_iter().flatten().collect();
         let (unit, peer) = (row.unit.clone(), row.peer.clone());
         let [ours, theirs] = [row.ours, row.peer_value].map(figure);
-        [ratio(row), ours, theirs, unit, peer, flash.unwrap_or_default(), notes.join("; ")]
+        [ratio(row), ours, theirs, unit, peer, worst, flash, notes.join("; ")]
     });
-    let columns = ["Ratio", "Ours", "Peer", "Unit", "Best peer", "Flash, kB: ours / peer", "Note"];
+    let columns = [
+        "Ratio",
+        "Ours",
+        "Peer",
+        "Unit",
+        "Best peer",
+        "Worst call: ours / peer",
+        "Flash, kB",
+        "Note",
+    ];
     for (column, cell) in columns.into_iter().zip(cells.unwrap_or_default()) {
         grid.set(name, column, cell);
     }
 }
 
 fn peers(grid: &mut Grid, name: &str, row: Option<&Row>) {
-    grid.set("microbayes", name, row.map(|row| figure(row.ours)).unwrap_or_default());
+    let mut set = |library: &str, value: String, footprint: Option<Footprint>| {
+        let [worst, flash] = footprint.map(in_figures).unwrap_or_default();
+        grid.set(library, name, value);
+        grid.set(library, &format!("Worst of {name}"), worst);
+        grid.set(library, &format!("kB of {name}"), flash);
+    };
+    let ours = row.map(|row| figure(row.ours)).unwrap_or_default();
+    set("microbayes", ours, row.and_then(|row| row.footprint));
     for peer in row.iter().flat_map(|row| &row.peers) {
-        grid.set(&peer.name, name, figure(peer.value) + if peer.is_wrong { ", wrong" } else { "" });
+        let verdict = if peer.is_wrong { ", wrong" } else { "" };
+        set(&peer.name, figure(peer.value) + verdict, peer.footprint);
     }
     for missing in row.iter().flat_map(|row| &row.missing) {
         grid.set(missing, name, "missing".into());
     }
+}
+
+/// The worst call, and the flash in kB.
+fn in_figures(Footprint { worst_call, flash_bytes }: Footprint) -> [String; 2] {
+    [figure(worst_call as f64), format!("{:.1}", flash_bytes as f64 / 1000.0)]
 }
 
 fn ratio(row: &Row) -> String {
@@ -126,7 +139,8 @@ fn ratio(row: &Row) -> String {
 
 /// A count in full and anything else to three digits, with thousands in groups.
 fn figure(value: f64) -> String {
-    if value.is_infinite() {
+    // JSON has no infinity, so a topic gives the largest `f32` for one.
+    if value >= f32::MAX.into() {
         return "not finite".into();
     }
     let is_count = value >= 1.0 && value.fract() == 0.0;
@@ -149,7 +163,8 @@ mod tests {
                         <!-- bench ratios a/* a/*/x -->\n<!-- end -->\nAfter.\n";
 
     fn row(workload: &str, ours: f64) -> Row {
-        let peers = vec![Peer { name: "rival".into(), value: 1200.0, is_wrong: false }];
+        let peers =
+            vec![Peer { name: "rival".into(), value: 1200.0, is_wrong: false, footprint: None }];
         let (workload, unit) = (workload.into(), "ns".into());
         Results { workload, unit, ours, peers, ..Results::default() }.compare().unwrap()
     }

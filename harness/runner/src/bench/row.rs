@@ -13,6 +13,18 @@ pub struct Peer {
     /// Whether it gave a wrong answer, so that its speed does not count.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_wrong: bool,
+    /// What else a board measured of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<Footprint>,
+}
+
+/// What a function costs on a board, beside its mean.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Footprint {
+    /// The instructions of its worst call.
+    pub worst_call: u64,
+    /// The code and constants that it reaches.
+    pub flash_bytes: u64,
 }
 
 /// What was measured of a workload. A topic prints this.
@@ -42,9 +54,9 @@ pub struct Row {
     pub peer_value: f64,
     /// How many times better ours is: above 1 is ahead.
     pub ratio: f64,
-    /// On a board, our flash and that peer's, in bytes.
+    /// On a board, our worst call and flash.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub flash_bytes: Option<[u64; 2]>,
+    pub footprint: Option<Footprint>,
     /// Every peer that ran.
     pub peers: Vec<Peer>,
     /// The peers that are not installed, or failed.
@@ -66,8 +78,8 @@ impl Results {
         let best =
             best.with_context(|| format!("no peer gave an answer; ours is {ours} {unit}"))?;
         let (peer, peer_value, ratio) = (best.name.clone(), best.value, ratio(best));
-        let flash_bytes = None;
-        Ok(Row { workload, unit, ours, peer, peer_value, ratio, flash_bytes, peers, missing, note })
+        let footprint = None;
+        Ok(Row { workload, unit, ours, peer, peer_value, ratio, footprint, peers, missing, note })
     }
 }
 
@@ -79,8 +91,12 @@ mod tests {
     fn the_best_peer_is_the_best_of_those_that_are_right() {
         let best = |more_is_better| {
             let peers = [("small", 2.0, false), ("large", 8.0, false), ("wrong", 1.0, true)];
-            let peers =
-                peers.map(|(name, value, is_wrong)| Peer { name: name.into(), value, is_wrong });
+            let peers = peers.map(|(name, value, is_wrong)| Peer {
+                name: name.into(),
+                value,
+                is_wrong,
+                footprint: None,
+            });
             let results =
                 Results { more_is_better, ours: 6.0, peers: peers.into(), ..Results::default() };
             results.compare().map(|row| (row.peer, row.ratio)).unwrap()

@@ -2,6 +2,7 @@
 #![no_std]
 #![no_main]
 
+mod cmsis_dsp;
 mod peers;
 
 use core::hint::black_box;
@@ -97,6 +98,7 @@ macro_rules! compare {
         let count = &mut Count { first: None };
         let problem = &$ours(count);
         enter_peers!(count, problem, $n x $m, $regression);
+        cmsis_dsp::enter::<$n, $m, $regression>(count, problem);
     }};
 }
 
