@@ -1,9 +1,10 @@
 //! The `microbayes` command: check a model on a log before it goes into firmware.
 //!
 //! It holds flags, tables and plots, and leaves the statistics to `microbayes-host`. [`Streaming`]
-//! is public so that `cargo xtask replay` can take the same flags.
+//! is public so that `cargo xtask replay` can take the same flags, and [`embedded`] so that Python can.
 
 mod commands;
+pub mod embedded;
 mod flags;
 mod live;
 pub mod output;
@@ -87,18 +88,22 @@ impl Streaming {
     /// # Errors
     /// For bad input or usage, and those of the observer that records the run for a `board`.
     pub fn run(&self, board: Option<&mut dyn Observer>) -> Result<(Report, Format)> {
-        let (stream, model): (_, &dyn microbayes_host::Model) = match self {
-            Self::Regress(args) => (&args.stream, &*args.model()?),
-            Self::Track(args) => (&args.stream, &args.model()),
-            Self::Estimate(args) => (&args.stream, &args.model()),
-            Self::Changepoints(args) => (&args.stream, &args.model()),
-        };
+        let (stream, model) = self.parts()?;
         let smooth = match self {
             Self::Regress(regress::Args { motion, .. })
             | Self::Track(track::Args { motion, .. }) => motion.smooth.as_deref(),
             _ => None,
         };
-        Ok((stream.run(model, smooth, board)?, stream.format))
+        Ok((stream.run(&*model, smooth, board)?, stream.format))
+    }
+
+    fn parts(&self) -> Result<(&streaming::StreamArgs, Box<dyn microbayes_host::Model>)> {
+        Ok(match self {
+            Self::Regress(args) => (&args.stream, args.model()?),
+            Self::Track(args) => (&args.stream, Box::new(args.model())),
+            Self::Estimate(args) => (&args.stream, Box::new(args.model())),
+            Self::Changepoints(args) => (&args.stream, Box::new(args.model())),
+        })
     }
 }
 

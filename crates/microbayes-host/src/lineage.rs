@@ -86,6 +86,14 @@ pub(crate) fn parts_of(
 }
 
 impl SnapshotFile {
+    /// How its latest log was read.
+    ///
+    /// # Errors
+    /// If its notes are not sound.
+    pub fn reader(&self) -> Result<microbayes_io::Options> {
+        Ok(history_in(self)?.reader)
+    }
+
     /// Whether a merge made it.
     pub fn is_merged(&self) -> bool {
         history_in(self).is_ok_and(|history| !history.parts.is_empty())

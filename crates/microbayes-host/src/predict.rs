@@ -1,5 +1,7 @@
 //! A saved model applied to a new log, from which it learns nothing.
 
+use std::cell::OnceCell;
+
 use anyhow::{Result, bail, ensure};
 use microbayes::snapshot::Model as Id;
 
@@ -69,6 +71,30 @@ pub fn predict(
         each(&row, learner.forecast(&row).filter(|_| table.is_valid(&row)))?;
     }
     table.finish(messages)
+}
+
+/// The columns from which the model in `file` forecasts, or that of its readings if it has none.
+///
+/// # Errors
+/// As [`predict`].
+pub fn columns_of(file: &SnapshotFile) -> Result<Vec<String>> {
+    /// An input that only notes what is asked of it.
+    struct Asked(OnceCell<Vec<Column>>);
+
+    impl Input for Asked {
+        fn open(&self, columns: &[Column], _again: bool) -> Result<Box<dyn Rows + '_>> {
+            self.0.get_or_init(|| columns.to_vec());
+            bail!("there are no rows")
+        }
+    }
+
+    let (features, asked) = (regression::Options::default(), Asked(OnceCell::new()));
+    let outcome = predict(file, &features, &asked, &mut Vec::new(), |_, _| Ok(()));
+    let name = |(Column::Number(name) | Column::Flag(name) | Column::Text(name))| name;
+    match asked.0.into_inner() {
+        Some(columns) => Ok(columns.into_iter().map(name).collect()),
+        None => outcome.map(|()| Vec::new()),
+    }
 }
 
 /// An input, or its rows, with a stand-in for the first of the chosen columns.

@@ -64,6 +64,14 @@ impl Default for Plan {
     }
 }
 
+impl Plan {
+    fn check(self) -> Result<()> {
+        ensure!((1..=MOST_CHAINS).contains(&self.chains), "give from 1 to {MOST_CHAINS} chains");
+        ensure!(self.draws > 0, "give at least one draw");
+        Ok(())
+    }
+}
+
 /// Runs chains of the default sampler on all cores. Their own doubts are among the warnings.
 ///
 /// # Errors
@@ -76,8 +84,7 @@ pub fn run_chains<T: Real, const D: usize>(
 where
     Size<D>: Supported,
 {
-    ensure!((1..=MOST_CHAINS).contains(&plan.chains), "give from 1 to {MOST_CHAINS} chains");
-    ensure!(plan.draws > 0, "give at least one draw");
+    plan.check()?;
     let ln_density = &ln_density;
     let runs: Vec<_> = thread::scope(|scope| {
         let spawn = |index| scope.spawn(move || run_chain(ln_density, parameters, plan, index));
@@ -87,11 +94,36 @@ where
             .map(|it| it.join().unwrap_or_else(|e| panic::resume_unwind(e)))
             .collect()
     });
+    let draws = gather(parameters, runs.into_iter())?;
+    let findings = Findings::of(&draws, WANTED_MCSE);
+    Ok((draws, findings))
+}
 
+/// The draws of [`run_chains`], from one chain after another on this thread.
+///
+/// # Errors
+/// As that.
+pub fn run_chains_in_turn<T: Real, const D: usize>(
+    ln_density: impl Fn(&[T; D]) -> T,
+    parameters: &[Parameter<'_, T>; D],
+    plan: Plan,
+) -> Result<Draws>
+where
+    Size<D>: Supported,
+{
+    plan.check()?;
+    let run = |index| run_chain(&ln_density, parameters, plan, index);
+    gather(parameters, (0..plan.chains as u64).map(run))
+}
+
+fn gather<T, const D: usize>(
+    parameters: &[Parameter<'_, T>; D],
+    runs: impl Iterator<Item = Result<([Vec<f64>; D], Option<Doubt>)>>,
+) -> Result<Draws> {
     let mut draws = Draws::default();
     let empty = |p: &Parameter<T>| draws::Parameter { name: p.name.to_owned(), chains: Vec::new() };
     draws.parameters = parameters.iter().map(empty).collect();
-    for (run, number) in runs.into_iter().zip(1..) {
+    for (run, number) in runs.zip(1..) {
         let (columns, doubt) = run.with_context(|| format!("chain {number}"))?;
         for (parameter, column) in draws.parameters.iter_mut().zip(columns) {
             parameter.chains.push(column);
@@ -99,8 +131,7 @@ where
         draws.transitions.push(Transitions::default());
         draws.warnings.extend(doubt.map(|doubt| format!("In chain {number}, {doubt}")));
     }
-    let findings = Findings::of(&draws, WANTED_MCSE);
-    Ok((draws, findings))
+    Ok(draws)
 }
 
 fn run_chain<T: Real, const D: usize>(

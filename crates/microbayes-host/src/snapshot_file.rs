@@ -83,12 +83,12 @@ impl SnapshotFile {
     }
 
     /// The model, its sizes and its float.
-    pub(crate) fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         self.layout
     }
 
     /// Whether the estimator is in the robust form.
-    pub(crate) fn is_robust(&self) -> bool {
+    pub fn is_robust(&self) -> bool {
         self.is_robust
     }
 
@@ -107,7 +107,7 @@ impl SnapshotFile {
     }
 
     /// The estimator's snapshot, without the notes.
-    pub(crate) fn bytes(&self) -> &[u8] {
+    pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
@@ -157,7 +157,10 @@ fn is_damaged(bytes: &[u8]) -> bool {
 }
 
 /// The snapshot of an estimator.
-pub(crate) fn bytes_of<S: Snapshot>(estimator: &S) -> Result<Vec<u8>> {
+///
+/// # Errors
+/// If its state cannot be encoded.
+pub fn bytes_of<S: Snapshot>(estimator: &S) -> Result<Vec<u8>> {
     Ok(estimator.save(&mut vec![0; S::MAX_BYTES])?.to_vec())
 }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use microbayes_host::{Precision, SnapshotFile, export};
+use microbayes_host::{Message, Precision, SnapshotFile, export};
 
 use crate::flags::{Language, parse};
 use crate::output;
@@ -33,11 +33,19 @@ fn identifier(text: &str) -> Result<String, &'static str> {
 
 pub(crate) fn main(args: &Args) -> Result<()> {
     let file = SnapshotFile::read(&args.snapshot)?;
-    let language = match args.to {
-        Language::Rust => export::Language::Rust,
-        Language::C => export::Language::C { prefix: &args.name },
-    };
-    output::print(output::telling(|messages| {
-        export::source(&file, language, args.precision, messages)
-    })?)
+    output::print(output::telling(|messages| args.source(&file, messages))?)
+}
+
+impl Args {
+    pub(crate) fn source(
+        &self,
+        file: &SnapshotFile,
+        messages: &mut Vec<Message>,
+    ) -> Result<String> {
+        let language = match self.to {
+            Language::Rust => export::Language::Rust,
+            Language::C => export::Language::C { prefix: &self.name },
+        };
+        export::source(file, language, self.precision, messages)
+    }
 }

@@ -64,7 +64,7 @@ pub(crate) fn main(args: &Args) -> Result<()> {
 }
 
 impl Args {
-    fn features(&self) -> regression::Options {
+    pub(crate) fn features(&self) -> regression::Options {
         let Self { degree, period, harmonics, no_intercept, .. } = *self;
         let x = self.x.clone();
         regression::Options { x, degree, period, harmonics, no_intercept, ..Default::default() }

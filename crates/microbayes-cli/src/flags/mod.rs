@@ -83,7 +83,7 @@ impl LayoutArgs {
     }
 }
 
-const READING: &str = "Reading the log";
+pub(crate) const READING: &str = "Reading the log";
 
 impl LogArgs {
     /// The log. At a terminal, a bar shows how much of it has been read.

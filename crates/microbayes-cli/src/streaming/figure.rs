@@ -6,7 +6,6 @@ use microbayes_host::input::Row;
 use microbayes_host::score::{Autocorrelation, WARM_UP};
 use microbayes_host::{Estimate, Fit, Forecast, Learner, Observer, Report, Step};
 
-use crate::output::OutputFile;
 use crate::plot::{self, Forecasts, Ink, Mark, POINTS_ACROSS, Panel, Series, Thinned};
 
 /// The estimates are kept at between half this many moments and this many.
@@ -15,8 +14,7 @@ const PANELS_ACROSS: usize = 3;
 /// Of more categories than this, only the commonest are drawn.
 const MAX_CATEGORIES: usize = 6;
 
-pub(super) struct Figure {
-    file: OutputFile,
+pub(crate) struct Figure {
     forecasts: Forecasts,
     /// Of all the rows, and of those after the warm-up, whose errors would dwarf the rest.
     errors: [Forecasts; 2],
@@ -71,9 +69,8 @@ impl Observer for Figure {
 }
 
 impl Figure {
-    pub(super) fn new(file: OutputFile) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            file,
             forecasts: Forecasts::default(),
             errors: Default::default(),
             renewals: Thinned::new(4 * POINTS_ACROSS),
@@ -85,7 +82,7 @@ impl Figure {
         }
     }
 
-    pub(super) fn save(self, fit: &Fit, report: &Report) -> Result<()> {
+    pub(crate) fn svg(&self, fit: &Fit, report: &Report) -> Result<String> {
         let model = &report.description;
         let column = model.column.as_deref().unwrap_or_default();
         let changes = self.changes(report);
@@ -120,7 +117,7 @@ impl Figure {
             panels.resize_with(panels.len().next_multiple_of(across), Panel::default);
             rows.extend(panels.chunks(across).map(<[Panel]>::to_vec));
         }
-        plot::save(self.file, &plot::title(column, &fit.source), &rows)
+        plot::svg(&plot::title(column, &fit.source), &rows)
     }
 
     /// The rows of this log at which a segment starts, but only one to a pixel.

@@ -7,11 +7,13 @@ mod smoothed;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use microbayes_host::input::Input;
 use microbayes_host::{
-    Literal, Model, Observer, Options, Precision, Report, SnapshotFile, Start, ValidRange,
+    Fit, Literal, Message, Model, Observer, Options, Precision, Report, SnapshotFile, Start,
+    ValidRange,
 };
 
-use self::figure::Figure;
+pub(crate) use self::figure::Figure;
 use self::predictions::Predictions;
 use crate::flags::{Format, Language, LogArgs, parse};
 use crate::live::{self, Announcer};
@@ -46,6 +48,9 @@ pub(crate) struct StreamArgs {
     /// Start anew, with the posterior of a saved state as the prior
     #[arg(long, value_name = "SNAPSHOT", conflicts_with = "resume", help_heading = ESTIMATOR)]
     prior: Option<PathBuf>,
+    /// A snapshot in memory, which stands in for the file of either.
+    #[arg(skip)]
+    pub(crate) held: Option<SnapshotFile>,
     #[command(flatten)]
     log: LogArgs,
     /// Draw the forecasts, their errors and calibration, and what was learned over time
@@ -74,7 +79,11 @@ fn forget(text: &str) -> Result<Forget, &'static str> {
 impl StreamArgs {
     /// The snapshot of `--resume`.
     pub(crate) fn resumed(&self) -> Result<Option<SnapshotFile>> {
-        self.resume.as_deref().map(SnapshotFile::read).transpose()
+        self.resume.as_deref().map(|path| self.snapshot(path)).transpose()
+    }
+
+    fn snapshot(&self, path: &Path) -> Result<SnapshotFile> {
+        self.held.clone().map_or_else(|| SnapshotFile::read(path), Ok)
     }
 
     /// Fits `model` to the log and writes the files. It prints the report, unless for a `board`.
@@ -91,48 +100,33 @@ impl StreamArgs {
         let mut outputs = Outputs::beside(&inputs);
         let save = outputs.create_if(self.save.as_deref())?;
         outputs.guard(self.resume.as_slice());
-        let mut figure = outputs.create_if(self.plot.as_deref())?.map(Figure::new);
+        let mut figure = outputs.create_if(self.plot.as_deref())?.map(|file| (file, Figure::new()));
         let mut predictions = outputs.create_if(self.predictions.as_deref())?.map(Predictions::new);
         let smooth = outputs.create_if(smooth)?;
 
         let input = self.log.input();
-        let mut options = Options {
+        let options = Options {
             fixed_sizes: board.is_some(),
             shows_gaps: predictions.is_some(),
             ..self.options()?
         };
         let is_for_board = board.is_some();
         let mut announcer = live::is_live(&self.log.path).then(Announcer::new);
-        if self.forget == Some(Forget::Auto) {
-            ensure!(
-                self.resume.is_none(),
-                "a resumed run keeps its forgetting: leave --forget out"
-            );
-            options.forget = Some(microbayes_host::best_forgetting(model, &options, &input)?);
-        }
         let mut observers: Vec<&mut dyn Observer> = Vec::new();
         observers.extend(announcer.as_mut().map(|announcer| announcer as &mut dyn Observer));
-        observers.extend(figure.as_mut().map(|figure| figure as &mut dyn Observer));
+        observers.extend(figure.as_mut().map(|(_, figure)| figure as &mut dyn Observer));
         observers.extend(predictions.as_mut().map(|file| file as &mut dyn Observer));
         observers.extend(board.map(|board| board as &mut dyn Observer));
-        let fit = output::telling(|messages| {
-            microbayes_host::fit(model, &options, &input, &mut observers, messages)
-        })?;
-
-        let mut report = fit.report();
-        if let (Some(Forget::Auto), Some(Literal { double, .. })) = (self.forget, options.forget) {
-            report.description.fields["forget"] = double.into();
-            report
-                .description
-                .remarks
-                .push(format!("The best forecasts come with --forget {double}"));
-        }
+        let (fit, mut report) =
+            output::telling(|messages| self.fit(model, options, &input, &mut observers, messages))?;
         smooth
             .zip(fit.estimator().smoothed()?)
             .map(|(file, states)| smoothed::save(file, &states))
             .transpose()?;
         predictions.map(Predictions::commit).transpose()?;
-        figure.map(|figure| figure.save(&fit, &report)).transpose()?;
+        figure
+            .map(|(file, figure)| file.replace_with(figure.svg(&fit, &report)?.as_bytes()))
+            .transpose()?;
         if self.constants == Language::C && !self.format.json {
             let model = &mut report.description;
             if model.prior_rust.take().is_some() && model.prior_c.is_none() {
@@ -146,7 +140,35 @@ impl StreamArgs {
         Ok(report)
     }
 
-    fn options(&self) -> Result<Options> {
+    /// Picks the forgetting if that is asked for, and fits `model` to the `input`.
+    pub(crate) fn fit(
+        &self,
+        model: &dyn Model,
+        mut options: Options,
+        input: &dyn Input,
+        observers: &mut [&mut dyn Observer],
+        messages: &mut Vec<Message>,
+    ) -> Result<(Fit, Report)> {
+        if self.forget == Some(Forget::Auto) {
+            ensure!(
+                self.resume.is_none(),
+                "a resumed run keeps its forgetting: leave --forget out"
+            );
+            options.forget = Some(microbayes_host::best_forgetting(model, &options, input)?);
+        }
+        let fit = microbayes_host::fit(model, &options, input, observers, messages)?;
+        let mut report = fit.report();
+        if let (Some(Forget::Auto), Some(Literal { double, .. })) = (self.forget, options.forget) {
+            report.description.fields["forget"] = double.into();
+            report
+                .description
+                .remarks
+                .push(format!("The best forecasts come with --forget {double}"));
+        }
+        Ok((fit, report))
+    }
+
+    pub(crate) fn options(&self) -> Result<Options> {
         Ok(Options {
             precision: self.precision,
             forget: match self.forget {
@@ -154,8 +176,8 @@ impl StreamArgs {
                 _ => None,
             },
             start: match (&self.resume, &self.prior) {
-                (Some(path), _) => Start::Resume(SnapshotFile::read(path)?),
-                (_, Some(path)) => Start::Prior(SnapshotFile::read(path)?),
+                (Some(path), _) => Start::Resume(self.snapshot(path)?),
+                (_, Some(path)) => Start::Prior(self.snapshot(path)?),
                 _ => Start::Fresh,
             },
             exact: self.exact,

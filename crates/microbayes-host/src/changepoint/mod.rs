@@ -3,6 +3,7 @@
 mod learner;
 mod models;
 mod segments;
+pub(crate) mod stepwise;
 
 use anyhow::{Context, Result, ensure};
 use microbayes::changepoint::{Detector, Settings, Signal, segment_model};

@@ -5,6 +5,7 @@ mod learner;
 mod options;
 mod parameters;
 mod readings;
+pub(crate) mod stepwise;
 mod weak_prior;
 
 use anyhow::{Context, Result, ensure};

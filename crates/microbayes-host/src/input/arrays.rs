@@ -29,7 +29,7 @@ impl Array<'_> {
     }
 }
 
-/// Named columns of one length. A row's line is its place, from 1.
+/// Named columns of one length. A row's line is the one that it would have in a file with a header.
 #[derive(Clone, Debug)]
 pub struct Arrays<'a>(pub Vec<(&'a str, Array<'a>)>);
 
@@ -59,30 +59,44 @@ struct ArrayRows<'a> {
     skipped: u64,
 }
 
-impl Rows for ArrayRows<'_> {
-    fn read(&mut self, row: &mut Row) -> Result<bool> {
+impl ArrayRows<'_> {
+    /// Stores the next row that has a value in every chosen column, but for the first `optional` ones.
+    #[inline]
+    fn next(&mut self, row: &mut Row, optional: usize) -> Result<bool> {
         let columns = self.chosen.iter().map(|&position| self.arrays[position].1);
         while let Some(index) = self.unread.next() {
             if columns.clone().any(|array| array.is_missing(index)) {
                 self.skipped += 1;
-                continue;
+                if columns.clone().skip(optional).any(|array| array.is_missing(index)) {
+                    continue;
+                }
             }
-            (row.index, row.line) = (index as u64, index as u64 + 1);
+            (row.index, row.line) = (index as u64, index as u64 + 2);
             row.cells.clear();
             for (column, array) in columns.enumerate() {
                 let number = match array {
                     Array::Numbers(numbers) => numbers[index],
                     Array::Labels(labels) => {
                         row.label.clone_from(&labels[index]);
-                        0.0
+                        if row.label.is_empty() { f64::NAN } else { 0.0 }
                     }
                 };
-                ensure!(number.is_finite(), self.error_at(row.line, column, "it is not finite"));
+                ensure!(!number.is_infinite(), self.error_at(row.line, column, "it is not finite"));
                 row.cells.push(number.into());
             }
             return Ok(true);
         }
         Ok(false)
+    }
+}
+
+impl Rows for ArrayRows<'_> {
+    fn read(&mut self, row: &mut Row) -> Result<bool> {
+        self.next(row, 0)
+    }
+
+    fn read_inputs(&mut self, row: &mut Row) -> Result<bool> {
+        self.next(row, 1)
     }
 
     fn source(&self) -> &'static str {
@@ -115,7 +129,7 @@ mod tests {
         assert!(rows.read(&mut row).unwrap() && rows.read(&mut row).unwrap());
         assert_eq!((row.index, row.number(0), row.number(1), rows.skipped()), (2, 7.0, 3.0, 1));
         let error = rows.read(&mut row).unwrap_err().to_string();
-        assert_eq!(error, "the data, line 4, column 2 (\"y\"): it is not finite");
+        assert_eq!(error, "the data, line 5, column 2 (\"y\"): it is not finite");
         assert!(arrays.open(&[Column::Text("x".into())], false).is_err());
     }
 }

@@ -67,6 +67,11 @@ pub trait Input {
 
     /// Takes what the user left open from the way in which an `earlier` log was read.
     fn inherit(&self, _earlier: microbayes_io::Options) {}
+
+    /// What to call, from any thread, at each iteration of a search over rows that are already read.
+    fn progress(&self) -> &(dyn Fn() + Sync) {
+        &|| ()
+    }
 }
 
 /// One pass over an [`Input`].

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use microbayes::Real;
 use microbayes::markov::MarkovMixture;
-use microbayes::mixture::component_len;
+use microbayes::mixture::{Score, component_len};
 use microbayes::snapshot::{Model, Snapshot};
 use microbayes_em::markov::{Filter, MOST_CHOSEN, MarkovFit};
 use microbayes_em::mixture::{MixtureFit, Scorer, Threshold, components_of, rounded};
@@ -161,6 +161,28 @@ impl<T: Real> Scoring<T> {
         if let Self::Markov(filter) = self { Some(filter) } else { None }
     }
 
+    fn observe_after(&mut self, elapsed: f64, reading: &[f64]) -> Result<Score<f64, Vec<f64>>> {
+        let (size, count) = (self.scorer().size(), self.scorer().component_count());
+        ensure!(reading.len() == size, "a reading has {size} values, not {}", reading.len());
+        let reading: Vec<T> = reading.iter().map(|&value| T::of(value)).collect();
+        Ok(match self {
+            Self::Alone(scorer) => {
+                in_f64(&scorer.score(&reading, &mut vec![T::ZERO; scorer.workspace_len()])?, count)
+            }
+            Self::Markov(filter) => in_f64(&filter.observe_after(T::of(elapsed), &reading)?, count),
+        })
+    }
+
+    fn advance(&mut self, elapsed: f64) -> Result<()> {
+        let Self::Markov(filter) = self else { return Ok(()) };
+        Ok(filter.advance(T::of(elapsed))?)
+    }
+
+    fn probabilities(&self) -> Vec<f64> {
+        let all = self.filter().into_iter().flat_map(Filter::probabilities).flatten();
+        all.take(self.scorer().component_count()).map(T::to_f64).collect()
+    }
+
     fn snapshot(&self) -> Result<Vec<u8>> {
         self.filter()
             .map_or_else(|| snapshot_file::bytes_of(self.scorer()), snapshot_file::bytes_of)
@@ -169,6 +191,17 @@ impl<T: Real> Scoring<T> {
     fn rust_items(&self) -> Vec<String> {
         [rust_items(self.scorer()), self.filter().map(markov::rust_items).unwrap_or_default()]
             .concat()
+    }
+}
+
+/// A score among `count` components.
+fn in_f64<T: Real>(score: &Score<T, impl AsRef<[T]>>, count: usize) -> Score<f64, Vec<f64>> {
+    let shares = score.responsibilities.as_ref().iter().take(count);
+    Score {
+        ln_density: score.ln_density.to_f64(),
+        responsibilities: shares.map(|share| share.to_f64()).collect(),
+        component: score.component,
+        anomalous: score.anomalous,
     }
 }
 
@@ -237,6 +270,34 @@ impl Mixture {
 
     pub(crate) fn columns(&self) -> &[String] {
         &self.notes.columns
+    }
+
+    /// Scores a reading as firmware does. A hidden Markov model's filter takes it, `elapsed` rows
+    /// after the last.
+    ///
+    /// # Errors
+    /// For a reading of another length, or one that the float cannot hold.
+    pub fn observe_after(&mut self, elapsed: f64, reading: &[f64]) -> Result<Score<f64, Vec<f64>>> {
+        match &mut self.scorer {
+            AnyScorer::F32(scoring) => scoring.observe_after(elapsed, reading),
+            AnyScorer::F64(scoring) => scoring.observe_after(elapsed, reading),
+        }
+    }
+
+    /// Lets time pass for its filter, if it has one.
+    ///
+    /// # Errors
+    /// For a time that is negative or not finite.
+    pub fn advance(&mut self, elapsed: f64) -> Result<()> {
+        match &mut self.scorer {
+            AnyScorer::F32(scoring) => scoring.advance(elapsed),
+            AnyScorer::F64(scoring) => scoring.advance(elapsed),
+        }
+    }
+
+    /// Each state's probability now; none without a filter.
+    pub fn probabilities(&self) -> Vec<f64> {
+        with_scoring!(self, it => it.probabilities())
     }
 
     /// What was found.

@@ -54,6 +54,21 @@ impl Features {
         Ok(features)
     }
 
+    /// So many features that are taken as they come. They have these `names`, or else those of the
+    /// `saved` features, or else numbers.
+    pub(crate) fn as_given(saved: Option<&Self>, names: &[String], count: usize) -> Result<Self> {
+        let x = match saved.filter(|saved| saved.is_sound_for(count)) {
+            _ if !names.is_empty() => names.to_vec(),
+            Some(saved) => saved.names(),
+            None => (0..count).map(|index| format!("feature {index}")).collect(),
+        };
+        let y = saved.and_then(|saved| saved.names.first()).map_or("reading", String::as_str);
+        Self::new(
+            &Options { y: Some(y.to_owned()), x, no_intercept: true, ..Options::default() },
+            None,
+        )
+    }
+
     /// Whether these, read from a file, could have been saved with the estimator.
     pub(crate) fn is_sound_for(&self, features: usize) -> bool {
         self.columns.len() >= 2

@@ -53,7 +53,7 @@ pub(super) fn load<T: Real>(file: &SnapshotFile) -> Result<Regression<T>> {
     Form::open(file)
 }
 
-fn ask<T: Real, V>(
+pub(super) fn ask<T: Real, V>(
     model: &Regression<T>,
     question: impl FnOnce(PosteriorView<'_, T>) -> microbayes::Result<V>,
 ) -> microbayes::Result<V> {
@@ -72,9 +72,9 @@ pub(super) fn posterior_as_prior<T: Real>(model: &Regression<T>) -> microbayes::
 }
 
 pub(super) struct Regressor<T: Real> {
-    model: Regression<T>,
-    gate: Option<Gate<T>>,
-    notes: Notes,
+    pub(super) model: Regression<T>,
+    pub(super) gate: Option<Gate<T>>,
+    pub(super) notes: Notes,
 }
 
 impl<T: Real> Regressor<T> {
@@ -129,7 +129,7 @@ impl<T: Real> Regressor<T> {
     }
 
     #[inline]
-    fn features<'a>(&self, row: &Row, room: &'a mut [T; MAX_SIZE]) -> Result<&'a [T]> {
+    pub(super) fn features<'a>(&self, row: &Row, room: &'a mut [T; MAX_SIZE]) -> Result<&'a [T]> {
         let features = self.notes.features.as_ref().context("the snapshot names no columns")?;
         let room = &mut room[..features.len()];
         features.fill(row, room)?;

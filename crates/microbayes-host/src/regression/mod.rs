@@ -4,6 +4,7 @@ mod features;
 mod learner;
 mod segment;
 mod settings;
+pub(crate) mod stepwise;
 pub(crate) mod sums;
 mod tune;
 mod weak_prior;

@@ -46,6 +46,11 @@ impl Design {
         Ok((Self(features), table))
     }
 
+    /// As [`Features::as_given`].
+    pub(crate) fn as_given(saved: Option<&Self>, names: &[String], count: u16) -> Result<Self> {
+        Features::as_given(saved.map(|saved| &saved.0), names, count.into()).map(Self)
+    }
+
     /// A wide prior, from the scales of the first rows.
     pub(crate) fn prior<T: Real>(
         &self,

@@ -41,8 +41,8 @@ impl Notes {
 }
 
 pub(super) struct Tracker<T: Real> {
-    filter: Filter<T>,
-    notes: Notes,
+    pub(super) filter: Filter<T>,
+    pub(super) notes: Notes,
     /// The data rows of the logs that came before this one.
     earlier_rows: u64,
     /// The time that passed before the latest row.
@@ -111,14 +111,19 @@ impl<T: Real> Tracker<T> {
         Ok((time, T::of(self.notes.last_time.map_or(first, |last| time - last))))
     }
 
-    /// Lets the time pass and offers the reading, or fails and leaves the filter as it was.
-    fn offer(&mut self, elapsed: T, features: &[T], reading: T) -> microbayes::Result<Step> {
+    /// Lets any time pass and offers the reading, or fails and leaves the filter as it was.
+    pub(super) fn offer(
+        &mut self,
+        elapsed: Option<T>,
+        features: &[T],
+        reading: T,
+    ) -> microbayes::Result<Step> {
         let mut step = Step { reading: reading.to_f64(), ..Step::default() };
         let innovation = match &mut self.filter {
             Filter::Exact(filter) => {
                 let mut next = **filter;
-                let innovation =
-                    next.advance(elapsed).and_then(|()| next.observe_at(features, reading))?;
+                elapsed.map(|elapsed| next.advance(elapsed)).transpose()?;
+                let innovation = next.observe_at(features, reading)?;
                 step.returned =
                     innovation.map(|known| [known.error, known.variance].map(T::to_bits));
                 **filter = next;
@@ -126,7 +131,7 @@ impl<T: Real> Tracker<T> {
             }
             Filter::Robust(filter) => {
                 let mut next = **filter;
-                next.advance(elapsed)?;
+                elapsed.map(|elapsed| next.advance(elapsed)).transpose()?;
                 let innovation = next.innovation(features, reading).ok();
                 match next.observe_at(features, reading) {
                     Err(Error::Outlier) => step.is_refused = true,
@@ -274,7 +279,7 @@ impl<T: Real> Learner for Tracker<T> {
     fn observe(&mut self, row: &Row) -> Result<Step> {
         let (mut room, (time, elapsed)) = ([T::ZERO; MAX_SIZE], self.timing(row)?);
         let (features, reading) = (self.design()?.features(row, &mut room)?, row.number::<T>(0));
-        let step = self.offer(elapsed, features, reading)?;
+        let step = self.offer(Some(elapsed), features, reading)?;
         (self.notes.last_time, self.elapsed) = (Some(time), elapsed);
         if let Some(kept) = &mut self.kept {
             let states = self.filter.config().parts.states();

@@ -117,7 +117,11 @@ impl Problem {
     }
 
     /// A smaller room `N` is quicker.
-    fn solve<const N: usize>(&self, is_exact: bool) -> microbayes_em::Result<Solution>
+    fn solve<const N: usize>(
+        &self,
+        is_exact: bool,
+        progress: &(dyn Fn() + Sync),
+    ) -> microbayes_em::Result<Solution>
     where
         Size<N>: Supported,
     {
@@ -125,7 +129,13 @@ impl Problem {
         let mut kept = vec![true; self.records.len()];
         let mut log = self.log::<N>(&kept)?;
         let tolerance = SMALL_GAIN / kept.len() as f64;
-        let em = Em { restarts: STARTS, tolerance, max_iterations: 500, ..Em::default() };
+        let em = Em {
+            restarts: STARTS,
+            tolerance,
+            max_iterations: 500,
+            progress: Some(&|_| progress()),
+            ..Em::default()
+        };
         if !is_exact {
             let screened = self.screen(&with(&log, &log.guess()?)?)?;
             // If all that moves looks like a glitch, as in a clean square wave, it is the signal.
@@ -223,10 +233,11 @@ pub(super) fn learn(
     let (problem, source) =
         (Problem { given, are_drifts_given, is_noise_given, records }, table.rows.source());
     let names = design::names(Some(design), &parts);
+    let (is_exact, progress) = (setup.options.exact, setup.input.progress());
     let solved = match names.len() {
-        ..=2 => problem.solve::<2>(setup.options.exact),
-        3..=8 => problem.solve::<8>(setup.options.exact),
-        _ => problem.solve::<MAX_SIZE>(setup.options.exact),
+        ..=2 => problem.solve::<2>(is_exact, progress),
+        3..=8 => problem.solve::<8>(is_exact, progress),
+        _ => problem.solve::<MAX_SIZE>(is_exact, progress),
     };
     let Solution { model, is_settled, is_noiseless } = match solved {
         Ok(solved) => solved,

@@ -7,6 +7,7 @@ mod filter;
 mod learner;
 mod learning;
 mod smoothing;
+pub(crate) mod stepwise;
 
 use anyhow::{Result, bail, ensure};
 use microbayes::Real;
@@ -194,8 +195,13 @@ fn resumed<T: Real>(
 pub(crate) fn open(file: &SnapshotFile) -> Result<Box<dyn Estimator>> {
     let notes = Notes::of(file)?;
     with_float!(file.precision(), T => {
-        let filter = Filter::<T>::open(file)?;
-        notes.design.iter().try_for_each(|design| design.check_fits(filter.config(), file.name()))?;
-        Ok(Box::new(Tracker::resumed(file, filter, notes)?))
+        Ok(Box::new(Tracker::resumed(file, load::<T>(file, &notes)?, notes)?))
     })
+}
+
+/// The filter in a snapshot, which must be the one that its notes describe.
+fn load<T: Real>(file: &SnapshotFile, notes: &Notes) -> Result<Filter<T>> {
+    let filter = Filter::<T>::open(file)?;
+    notes.design.iter().try_for_each(|design| design.check_fits(filter.config(), file.name()))?;
+    Ok(filter)
 }

@@ -1,7 +1,7 @@
 //! `microbayes diagnose`.
 
 mod figure;
-mod page;
+pub(crate) mod page;
 mod table;
 
 use std::path::PathBuf;
@@ -61,16 +61,9 @@ pub(crate) fn main(args: &Args) -> Result<bool> {
     ensure!(from_input <= 1, "standard input can be read only once");
     let sources = args.paths.iter().map(|path| Source::open(path).map(Progress::of_reading));
     let mut draws = Draws::read(sources.collect::<Result<_, _>>()?, &args.layout.options())?;
-    args.choose(&mut draws.parameters)?;
-    draws.drop_first(args.warmup);
-    let is_left = draws.parameters[0].chains.iter().all(|chain| !chain.is_empty());
-    ensure!(is_left, "--warmup {} leaves a chain without draws", args.warmup);
-
-    let findings = Findings::of(&draws, args.mcse.get());
+    let findings = args.check(&mut draws)?;
     if let Some(file) = plot {
-        let draw = |index| figure::svg(&findings.summary, &draws.parameters, index).transpose();
-        let worst = findings.summary.worst_first().into_iter().find_map(draw);
-        file.replace_with(worst.context("no parameter has finite draws to plot")??.as_bytes())?;
+        file.replace_with(worst_figure(&findings, &draws)?.as_bytes())?;
     }
     if let Some(file) = report {
         file.replace_with(page::html(&findings, &draws.parameters)?.as_bytes())?;
@@ -85,7 +78,23 @@ pub(crate) fn main(args: &Args) -> Result<bool> {
     printed.map(|()| true)
 }
 
+/// The figure of `--plot`.
+pub(crate) fn worst_figure(findings: &Findings, draws: &Draws) -> Result<String> {
+    let draw = |index| figure::svg(&findings.summary, &draws.parameters, index).transpose();
+    let worst = findings.summary.worst_first().into_iter().find_map(draw);
+    worst.context("no parameter has finite draws to plot")?
+}
+
 impl Args {
+    /// Leaves in `draws` what the flags choose, and checks that.
+    pub(crate) fn check(&self, draws: &mut Draws) -> Result<Findings> {
+        self.choose(&mut draws.parameters)?;
+        draws.drop_first(self.warmup);
+        let is_left = draws.parameters[0].chains.iter().all(|chain| !chain.is_empty());
+        ensure!(is_left, "--warmup {} leaves a chain without draws", self.warmup);
+        Ok(Findings::of(draws, self.mcse.get()))
+    }
+
     /// Applies `--only` and `--exclude`.
     fn choose(&self, parameters: &mut Vec<Parameter>) -> Result<()> {
         let covers = |given: &String, parameter: &Parameter| {

@@ -17,7 +17,7 @@ const MAX_FIGURES: usize = 12;
 /// The parameters that get a row in the table.
 const MAX_ROWS: usize = 2000;
 
-pub(super) fn html(findings: &Findings, parameters: &[Parameter]) -> Result<String> {
+pub(crate) fn html(findings: &Findings, parameters: &[Parameter]) -> Result<String> {
     let summary = &findings.summary;
     let worst_first = summary.worst_first();
     let draw = |&index: &usize| figure::svg(summary, parameters, index);

@@ -7,7 +7,6 @@ use microbayes::distribution::{Density, Normal};
 use microbayes_em::mixture::{Component, MixtureFit};
 use microbayes_host::mixture::{Readings, Search, State};
 
-use crate::output::OutputFile;
 use crate::plot::{self, Ink, Mark, Panel, Point, Series};
 
 /// The most rows that are drawn as dots.
@@ -23,7 +22,7 @@ const SCATTERS: usize = 3;
 const BINS: usize = 50;
 const CURVE_POINTS: u32 = 64;
 
-pub(super) fn save(file: OutputFile, search: &Search, states: &[State]) -> Result<()> {
+pub(crate) fn svg(search: &Search, states: &[State]) -> Result<String> {
     let Search { readings: rows, fit, scorer, .. } = search;
     let mut workspace = vec![0.0; scorer.workspace_len()];
     let mut densities = Series::default();
@@ -64,7 +63,7 @@ pub(super) fn save(file: OutputFile, search: &Search, states: &[State]) -> Resul
             .with(densities.dots(), Ink::Data, "")
             .with(threshold, Ink::Alert, "threshold for an anomaly"),
     ]);
-    plot::save(file, &plot::title("Operating states", &rows.source), &grid)
+    plot::svg(&plot::title("Operating states", &rows.source), &grid)
 }
 
 /// The first column's `dots` in each state, and the states themselves.

@@ -1,6 +1,6 @@
 //! `microbayes mixture`: fit a machine's operating states, and a threshold for anomalies.
 
-mod figure;
+pub(crate) mod figure;
 
 use std::path::PathBuf;
 
@@ -138,7 +138,7 @@ fn fit(args: &Args) -> Result<(Search, Option<OutputFile>)> {
     let is_wanted = plot.is_some() || states_file.is_some();
     let states = if is_wanted { search.states()?.unwrap_or_default() } else { Vec::new() };
     states_file.map(|file| write_states(file, &states)).transpose()?;
-    plot.map(|file| figure::save(file, &search, &states)).transpose()?;
+    plot.map(|file| file.replace_with(figure::svg(&search, &states)?.as_bytes())).transpose()?;
     Ok((search, save))
 }
 
@@ -152,7 +152,7 @@ fn write_states(file: OutputFile, states: &[State]) -> Result<()> {
 }
 
 impl Args {
-    fn options(&self) -> mixture::Options {
+    pub(crate) fn options(&self) -> mixture::Options {
         mixture::Options {
             columns: self.columns.clone(),
             components: self.components.0,
