@@ -22,6 +22,7 @@ const ON_ANY_SYSTEM: &[Check] = &[
     ("each feature of the no_std crates", features),
     ("unit, property and doc tests", || process::run(&mut cargo("test --workspace --locked"))),
     ("examples", examples),
+    ("Python package", python::test),
     ("API documentation", documentation),
 ];
 

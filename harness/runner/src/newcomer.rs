@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::firmware::{self, Image};
 use crate::qemu::Run;
-use crate::{Board, process, root, setup};
+use crate::{Board, process, python, root, setup};
 
 const BOARD: Board = Board::CORTEX_M4F;
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -24,7 +24,8 @@ const CRATES: [&str; 7] = [
 ];
 
 /// Builds and runs the README's first example as new firmware, and installs and runs the command,
-/// from the output of `cargo package` and from a git URL. Git sees only what is committed.
+/// from the output of `cargo package` and from a git URL. Then the same for the Python package, whose
+/// wheel is built from that URL. Git sees only what is committed.
 pub fn check() -> Result<()> {
     setup::boards(&[BOARD])?;
     let outside = tempfile::tempdir()?;
@@ -43,7 +44,33 @@ pub fn check() -> Result<()> {
     eprintln!("From git");
     let url = format!("file://{}", root().display());
     run_firmware(outside, &format!("{{ git = {url:?} }}"), |_| ())?;
-    run_command(outside, |install| _ = install.args(["--git", &url, "microbayes-cli"]))
+    run_command(outside, |install| _ = install.args(["--git", &url, "microbayes-cli"]))?;
+
+    eprintln!("The Python package");
+    run_python(outside, &url)
+}
+
+/// `pip install` of a URL builds a wheel and installs it, so one build serves for both ways.
+fn run_python(outside: &Path, url: &str) -> Result<()> {
+    const JOB: &str = "import microbayes
+fit = microbayes.regress([0, 1, 2, 3], [1.1, 2.9, 4.9, 7.1], precision='f32')
+assert abs(fit['x'].mean - 2) < 1e-5, fit
+assert 'COEFFICIENTS' in fit.export('rust') and fit.plot().svg.startswith('<svg')";
+    let (python, wheels) = (python::interpreter(&outside.join("venv"))?, outside.join("wheels"));
+    let mut build = python::pip(&python, "wheel --no-deps --no-cache-dir --wheel-dir");
+    build.arg(&wheels).arg(format!("git+{url}#subdirectory={}", python::PACKAGE));
+    // Unoptimised, and in the folder of the command's builds, to keep the check short.
+    build.env("MATURIN_PEP517_ARGS", "--profile dev").env("CARGO_PROFILE_DEV_OPT_LEVEL", "0");
+    process::read(build.env("CARGO_TARGET_DIR", root().join("target/newcomer")))?;
+
+    let wheel = wheels.read_dir()?.next().context("pip built no wheel")??.path();
+    ensure!(
+        wheel.to_string_lossy().contains("-abi3-"),
+        "{} is for one Python only",
+        wheel.display()
+    );
+    process::read(python::pip(&python, "install --no-compile").arg(wheel))?;
+    process::read(Command::new(python).current_dir(outside).args(["-c", JOB])).map(drop)
 }
 
 /// Unpacks each crate's package in `folder`, and gives the lines that stand them in for a registry.
