@@ -1,5 +1,6 @@
 //! Sets `has_fpu` on chips that do `f32` arithmetic in hardware. On RISC-V, stable Rust's own `cfg`
-//! does not tell.
+//! does not tell. Nor does it for an Arm FPU under the soft-float ABI: that build passes
+//! `--cfg=has_fpu` itself.
 
 fn main() {
     let target = std::env::var("TARGET").unwrap_or_default();

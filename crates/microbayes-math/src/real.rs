@@ -4,6 +4,7 @@
 //! from chip to chip in the last bit.
 
 mod soft;
+mod wide;
 
 use core::fmt::{Display, LowerExp};
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
@@ -11,6 +12,8 @@ use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAss
 use libm::Libm;
 
 use crate::packed::Element;
+
+const IS_CHIP: bool = cfg!(target_os = "none");
 
 /// Only ARMv6-M lacks atomics, and it never has an FPU.
 const IS_CORTEX_M0: bool = cfg!(all(target_arch = "arm", not(target_has_atomic = "32")));
@@ -233,11 +236,20 @@ macro_rules! implement_real {
             const INFINITY: Self = $float::INFINITY;
 
             forward!(cast of(f64) -> Self, from_u32(u32) -> Self, from_i32(i32) -> Self);
-            forward!(cast from_u64(u64) -> Self);
-            forward!(cast_self to_f64 -> f64, to_i32 -> i32, to_u64 -> u64);
+            forward!(cast_self to_f64 -> f64, to_i32 -> i32);
             forward!(inherent is_finite -> bool, is_nan -> bool, abs -> Self);
             forward!(inherent next_up -> Self, next_down -> Self);
             functions!(implement);
+
+            #[inline(always)]
+            fn from_u64(value: u64) -> Self {
+                if $bits::BITS == 32 && IS_CHIP { wide::to_f32(value) as Self } else { value as Self }
+            }
+
+            #[inline(always)]
+            fn to_u64(self) -> u64 {
+                if $bits::BITS == 32 && IS_CHIP { wide::from_f32(single(self)) } else { self as u64 }
+            }
 
             #[inline(always)]
             fn from_bits(bits: u64) -> Self {
@@ -270,17 +282,17 @@ macro_rules! implement_real {
 implement_real!(f32, u32, sqrtf);
 implement_real!(f64, u64, libm::sqrt);
 
-#[cfg(not(all(target_arch = "arm", target_abi = "eabihf")))]
+#[cfg(not(all(target_arch = "arm", has_fpu)))]
 use libm::sqrtf;
 
 /// `libm` computes the same correctly rounded root in ten times the instructions.
-#[cfg(all(target_arch = "arm", target_abi = "eabihf"))]
+#[cfg(all(target_arch = "arm", has_fpu))]
 #[expect(unsafe_code, reason = "a single instruction")]
 #[inline(always)]
 fn sqrtf(mut value: f32) -> f32 {
     // Stable Rust has no float operands on single-precision FPUs, so the value goes by way of s0.
     // `vsqrt` sets the exception flags in FPSCR, so `preserves_flags` would be untrue.
-    // SAFETY: every hard-float Arm target has these instructions, and s0 is declared as clobbered.
+    // SAFETY: every Arm FPU has these instructions, and s0 is declared as clobbered.
     unsafe {
         core::arch::asm!(
             "vmov s0, {0}",

@@ -87,6 +87,30 @@ fn the_series_for_t_quantiles_give_back_their_tails() {
     }
 }
 
+/// The quantile's own iteration against the tail, which goes through the general beta integral.
+#[test]
+fn t_quantiles_hold_near_the_centre_and_far_below_one_degree_of_freedom() {
+    for dof in (-80..20).map(|step| 1.1_f32.powi(step)) {
+        for tail in [0.499_999_9_f32, 0.4999, 0.499, 0.49, 0.47, 0.4, 0.33, 0.25, 0.15, 0.05] {
+            let (wide_tail, wide_dof) = (f64::from(tail), f64::from(dof));
+            let double = student_quantile(wide_tail, wide_dof);
+            let single = student_quantile(tail, dof).into();
+            let floats =
+                [(double, f64::EPSILON, f64::MAX), (single, f32::EPSILON.into(), f32::MAX.into())];
+            for (t, epsilon, largest) in floats {
+                if t.is_finite() {
+                    assert_relative(student_cdf(t, wide_dof), wide_tail, 32.0 * epsilon);
+                } else {
+                    assert!(t < 0.0 && student_cdf(-1e-3 * largest, wide_dof) > wide_tail);
+                }
+            }
+        }
+    }
+    for dof in [f32::MIN_POSITIVE, 1e-30, 1e-10] {
+        assert!([0.499_999_97, 0.3].iter().all(|&tail| student_quantile(tail, dof) < 0.0));
+    }
+}
+
 fn diagonal<const D: usize>(sds: [f64; D]) -> [[f64; D]; D] {
     array::from_fn(|i| array::from_fn(|j| if i == j { sds[i] * sds[i] } else { 0.0 }))
 }

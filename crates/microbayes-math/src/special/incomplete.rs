@@ -234,7 +234,7 @@ fn near_zero<T: Real>(a: T, b: T, x: T, slope: T, ln_kernel: T) -> (bool, T) {
 
 /// The lower tail of a beta over its kernel (DiDonato and Morris 1992). With x = 0 and `bx` held
 /// it is that of a gamma. The slope stands in for the differences that would cancel.
-fn lower_ratio<T: Real>(a: T, x: T, bx: T, slope: T) -> T {
+pub(super) fn lower_ratio<T: Real>(a: T, x: T, bx: T, slope: T) -> T {
     let lead = slope + T::ONE;
     let fraction = continued_fraction(a / (a + T::ONE) * lead, |m| {
         let (rising, span) = (a + (m - T::ONE), a + (m + m - T::ONE));

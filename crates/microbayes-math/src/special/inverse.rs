@@ -39,11 +39,7 @@ impl<T: Real> BetaIntegral<T> {
                 (reach(tails, a, b).exp(), (-reach(tails.swapped(), b, a)).exp());
             guess = guess.greater(floor).lesser(ceiling);
         }
-        self.refine_odds(tails, a / b * guess)
-    }
-
-    pub(super) fn refine_odds(self, tails: Tails<T>, guess: T) -> T {
-        solve(tails, guess, curvature(self.a, self.b), &|odds| {
+        solve(tails, a / b * guess, curvature(a, b), &|odds| {
             self.tail(odds / (T::ONE + odds), T::ONE / (T::ONE + odds))
         })
     }

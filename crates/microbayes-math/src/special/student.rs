@@ -1,10 +1,14 @@
 //! Student's t distribution, at location 0 and scale 1. Infinite degrees of freedom are allowed.
 
 use super::gamma::half_step_series;
+use super::incomplete::lower_ratio;
 use super::logarithm::{half_ln, is_within};
-use super::{BetaIntegral, LN_SQRT_TAU, Tails, normal_cdf, normal_quantile};
+use super::{BetaIntegral, LN_SQRT_TAU, normal_cdf, normal_quantile};
 use super::{ln_1p_quotient, ln_gamma_half_step, quick_ln};
 use crate::Real;
+
+/// Halley's method needs one or two steps, and a few more under one degree of freedom.
+const MAX_STEPS: u32 = 20;
 
 /// The log density at the centre, for a t with this `scale`.
 #[inline]
@@ -60,7 +64,7 @@ fn is_power_law<T: Real>(t: T, dof: T) -> bool {
 
 /// The c in that power law, c (|t| / √ν)^-ν, as a logarithm.
 fn ln_power_law<T: Real>(dof: T) -> T {
-    student_ln_peak(dof.sqrt(), dof)
+    ln_gamma_half_step(T::HALF * dof) - T::of(LN_SQRT_TAU) - T::HALF * dof.ln()
 }
 
 /// The probability of at most `t`. Accurate in the lower tail.
@@ -120,7 +124,15 @@ fn logarithmic_series<T: Real>(z: T, dof: T) -> T {
         third -= e * (fourth - e * fifth);
     }
     let w = z - z * e * (first - e * (second - e * third));
-    (dof * (w * w * per_a).exp_m1()).sqrt()
+    let v = w * w * per_a;
+    // t²/ν = eᵛ - 1. Where this series is exact in `f32`, v is at most 1.1, and a few terms serve.
+    let odds = if T::BITS == 32 {
+        v * polynomial!(v; 1., 1. / 2., 1. / 6., 1. / 24., 1. / 120., 1. / 720., 1. / 5040.,
+            1. / 40_320., 1. / 362_880., 1. / 3_628_800.)
+    } else {
+        v.exp_m1()
+    };
+    (dof * odds).sqrt()
 }
 
 /// The positive t that has `tail` beyond it, as the normal score `z` does.
@@ -133,9 +145,38 @@ fn upper_quantile<T: Real>(tail: T, z: T, dof: T) -> T {
         dof.sqrt() * ((ln_power_law(dof) - tail.ln()) / dof).exp()
     };
     let is_exact = smallness < T::of(if T::BITS == 32 { 1.05 } else { 0.26 });
-    if is_exact || is_power_law(guess, dof) {
-        return guess;
+    if is_exact || is_power_law(guess, dof) { guess } else { refined(guess, tail, z, dof) }
+}
+
+/// Halley's method in ln t, on the logarithm of the probability beyond ±t, or near the centre of
+/// that within. The inverse of any beta would serve too, in four times the flash.
+///
+/// With x = ν/(ν + t²) and y = 1 - x, either probability is a continued fraction times the kernel
+/// t f(t) = c ν xᵃ √y, where a = ν/2 and c is that of the power law.
+fn refined<T: Real>(guess: T, tail: T, z: T, dof: T) -> T {
+    // No t is nearer the centre than the normal score of its tail.
+    let mut t = z.greater(guess);
+    let (a, ln_c) = (T::HALF * dof, ln_power_law(dof));
+    for _ in 0..MAX_STEPS {
+        let total = dof + t * t;
+        let (x, y) = (dof / total, t * t / total);
+        // The kernel's logarithm falls at this rate in ln t².
+        let fall = a * y - T::HALF * x;
+        let (sign, target, ratio) = if fall > x - y {
+            (T::ONE, tail + tail, lower_ratio(a, x, T::HALF * x, fall))
+        } else {
+            (-T::ONE, T::ONE - (tail + tail), lower_ratio(T::HALF, y, a * y, -fall))
+        };
+        let ln_excess = ln_c + a * x.ln() + (dof * y.sqrt() * ratio / target).ln();
+        let newton = sign * ln_excess * ratio;
+        let bend = T::HALF * newton * (sign / ratio - fall);
+        let step = newton / (T::ONE + bend.greater(-T::HALF).lesser(T::ONE));
+        t = z.greater(t * (T::HALF * step).exp());
+        // Each step triples the digits, so one this small is the last.
+        let tolerance = T::of(if T::BITS == 32 { 3e-3 } else { 3e-6 });
+        if !(step.abs() * (T::ONE + a) > tolerance && t * t <= T::MAX) {
+            break;
+        }
     }
-    let tails = Tails::from_lower(tail + tail).swapped();
-    (dof * BetaIntegral::new(T::HALF, T::HALF * dof).refine_odds(tails, guess * guess / dof)).sqrt()
+    t
 }
