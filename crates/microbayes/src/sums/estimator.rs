@@ -255,7 +255,13 @@ where
     #[inline(always)]
     pub fn observe<const N: usize>(&mut self, features: &[V; N], reading: V) -> Result<()> {
         const { assert!(N + 1 == D, "sums of D coefficients take D - 1 features") };
-        self.update(features, reading)
+        self.change(
+            #[inline(always)]
+            |config, state| config.update(state, features, reading),
+        )?;
+        // The state has counted the reading, and a copy is cheaper than counting again in 64 bits.
+        self.count = self.state.readings.into();
+        Ok(())
     }
 
     /// Finds the least-squares coefficients, in integers alone.

@@ -6,7 +6,7 @@
 use microbayes_math::givens::{self, stay_rolled};
 use microbayes_math::packed::{Array, Augmented, Element, MAX_SIZE};
 
-use super::number::{bits, q62_product, shifted};
+use super::number::{high_product, less_product, shifted};
 use super::{Number, State};
 use crate::{Size, Supported};
 
@@ -46,13 +46,12 @@ where
     /// Fills an empty factor from sums of columns whose steps are 2 to these `powers`.
     pub(super) fn factorise(&mut self, state: &State<D>, powers: [i32; D]) {
         let mut sums: Augmented<i64, D> = Array::ZEROS;
-        let readings = state.readings.into();
-        for (to, &from) in sums.as_mut().iter_mut().zip([&readings].into_iter().chain(state.sums()))
+        if let Some((count, rest)) = sums.as_mut().split_first_mut()
+            && let Some((totals, products)) = rest.split_first_chunk_mut()
+            && state.readings > 0
         {
-            stay_rolled();
-            *to = from;
-        }
-        if readings > 0 {
+            (*count, *totals) = (state.readings.into(), state.totals);
+            products.iter_mut().zip(state.products.as_ref()).for_each(|(to, &from)| *to = from);
             centre(sums.as_mut(), &powers, &mut self.centre);
             let mut columns = [Column { scale: 0, rounding_bits: ROUNDING_BITS }; MAX_SIZE + 1];
             let columns = crate::entries::first_mut(&mut columns, D + 1);
@@ -81,15 +80,14 @@ fn centre(sums: &mut [i64], powers: &[i32], centres: &mut [Number]) -> Option<()
         *mean = (Number::new(total, 0) * share).rounded() as i32;
         *centre = Number::new((*mean).into(), power);
     }
-    let less = |sum: i64, mean: i32, times: i64| sum.wrapping_sub(times.wrapping_mul(mean.into()));
     let mut products = products.iter_mut();
     for i in 0..totals.len() {
         let (totals, means) = (totals.get_mut(i..)?, means.get(i..)?);
         let own_mean = *means.first()?;
-        let own_total = less(*totals.first()?, own_mean, readings);
+        let own_total = less_product(*totals.first()?, readings, own_mean);
         for ((&total, &mean), sum) in totals.iter().zip(means).zip(&mut products) {
             stay_rolled();
-            *sum = less(less(*sum, own_mean, total), mean, own_total);
+            *sum = less_product(less_product(*sum, total, own_mean), own_total, mean);
         }
         *totals.first_mut()? = own_total;
     }
@@ -103,7 +101,7 @@ fn scale(mut sums: &mut [i64], powers: &[i32], columns: &mut [Column]) -> Option
     for i in (0..columns.len()).rev() {
         let columns = columns.get_mut(i..)?;
         let row = sums.split_off_mut(sums.len().checked_sub(columns.len())?..)?;
-        let own = (bits(*row.first()?) + 1) >> 1;
+        let own = (Number::new(*row.first()?, 0).log2().max(0) + 2) >> 1;
         columns.first_mut()?.scale = own as i8;
         for (sum, column) in row.iter_mut().zip(&*columns) {
             stay_rolled();
@@ -128,34 +126,44 @@ fn eliminate(
     let unscaled = |sum, column: &Column| Number::new(sum, 2 * i32::from(column.scale) - 60);
     for ((pivot, entries), inverse) in givens::rows_mut(factor, inverses.len()).zip(inverses) {
         let (&mut diagonal, row) = sums.split_off_mut(..columns.len())?.split_first_mut()?;
-        let (own, size) = (*columns.split_off_first_mut()?, bits(diagonal));
+        let own = *columns.split_off_first_mut()?;
+        let (own_scale, value) = (i32::from(own.scale), unscaled(diagonal, &own));
+        let size = value.log2().wrapping_add(61 - 2 * own_scale);
         if diagonal < 0 || size <= own.rounding_bits.into() {
             continue;
         }
-        *pivot = unscaled(diagonal, &own);
-        *inverse = pivot.recip();
-        let over_diagonal = inverse.scaled(2 * i32::from(own.scale) - 60);
-        // A small pivot has a small row and large ratios. This moves both to the full 61 bits.
-        let balance = (60 - size).max(0) >> 1;
+        (*pivot, *inverse) = (value, value.recip());
+        // A small pivot has a small row and large ratios. Shifting the row up by `balance`, and
+        // the ratios down, brings both to just under 63 bits.
+        let balance = ((59 - size) >> 1) + 3;
+        let over_diagonal = inverse.scaled(2 * own_scale - 60 - balance);
         for sum in &mut *row {
             stay_rolled();
-            *sum = shifted(*sum, balance + 1);
+            *sum <<= balance & 63;
         }
-        let mut later_sums = sums.iter_mut();
-        for (j, (entry, column)) in entries.iter_mut().zip(&mut *columns).enumerate() {
-            let row = row.get(j..)?;
-            let ratio = Number::new(*row.first()?, -balance - 1) * over_diagonal;
-            *entry = ratio.scaled(i32::from(column.scale) - i32::from(own.scale));
+        let mut row = &*row;
+        let mut later_sums = &mut *sums;
+        for (entry, column) in entries.iter_mut().zip(&mut *columns) {
+            let (ratio, exponent) = over_diagonal.times_whole(*row.first()?);
+            let multiplier = ratio << (exponent.wrapping_add(64 - balance) & 7);
+            let ratio = Number::new(ratio, exponent);
+            *entry = ratio.scaled(i32::from(column.scale) - own_scale);
             // This pivot's rounding reaches the later one, times the square of the ratio.
             let carried = ratio.log2().clamp(-30, 30) as i8 * 2 + own.rounding_bits;
             column.rounding_bits = column.rounding_bits.max(carried).min(60);
-            let multiplier = ratio.scaled(60 - balance).floor();
-            for (&above, sum) in row.iter().zip(&mut later_sums) {
-                stay_rolled();
-                *sum = sum.wrapping_sub(q62_product(multiplier, above) << 1);
-            }
+            subtract_multiple(later_sums.split_off_mut(..row.len())?, multiplier, row);
+            row = row.get(1..)?;
         }
     }
     *factor.last_mut()? = unscaled((*sums.first()?).max(0), columns.first()?);
     Some(())
+}
+
+/// Takes `row` × `multiplier`/2⁶⁴ from `sums`. Apart, so that a Cortex-M0 has registers for it.
+#[inline(never)]
+fn subtract_multiple(sums: &mut [i64], multiplier: i64, row: &[i64]) {
+    for (sum, &above) in sums.iter_mut().zip(row) {
+        stay_rolled();
+        *sum = sum.wrapping_sub(high_product(multiplier, above));
+    }
 }

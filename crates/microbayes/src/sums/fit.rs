@@ -1,5 +1,7 @@
 //! The answers that the sums give in integers.
 
+use core::slice;
+
 use microbayes_math::givens::{self, stay_rolled};
 use microbayes_math::packed::Element;
 
@@ -89,7 +91,8 @@ where
             stay_rolled();
             *weight = Number::new(whole.into(), power);
         }
-        let (mean, variance) = (dot(&weights, &self.coefficients), self.mean_variance()?);
+        let mean = -Number::ZERO.less_products(&weights, &self.coefficients);
+        let variance = self.mean_variance()?;
         Ok(Estimate { mean, sd: (variance * (Number::ONE + self.leverage(&mut weights))).sqrt() })
     }
 
@@ -110,14 +113,6 @@ where
     }
 }
 
-#[inline(never)]
-fn dot(a: &[Number], b: &[Number]) -> Number {
-    a.iter().zip(b).fold(Number::ZERO, |sum, (&a, &b)| {
-        stay_rolled();
-        sum + a * b
-    })
-}
-
 /// Solves Uθ = z, and moves the offset from the centre to the origin.
 #[inline(never)]
 fn back_substitute(
@@ -129,10 +124,10 @@ fn back_substitute(
     for index in (0..size).rev() {
         let (&z, entries) = givens::row(factor, size, index)?.1.split_last()?;
         let (coefficient, later) = coefficients.get_mut(index..)?.split_first_mut()?;
-        *coefficient = z - dot(entries, later);
+        *coefficient = z.less_products(entries, later);
     }
     let (offset, gains) = coefficients.split_first_mut()?;
-    *offset = *offset + *centre.last()? - dot(centre, gains);
+    *offset = (*offset + *centre.last()?).less_products(centre, gains);
     Some(())
 }
 
@@ -145,21 +140,24 @@ fn leverage(
     inverses: &[Number],
     mut weights: &mut [Number],
 ) -> Option<Number> {
-    let take_out = |weights: &mut [Number], times: Number, row: &[Number]| {
-        for (weight, &entry) in weights.iter_mut().zip(row) {
-            stay_rolled();
-            *weight = *weight - times * entry;
-        }
-    };
-    let (&mut constant, features) = weights.split_first_mut()?;
+    let (constant, features) = weights.split_first_mut()?;
     take_out(features, constant, centre);
     let mut leverage = Number::ZERO;
-    for ((_, entries), &inverse) in givens::rows(factor, inverses.len()).zip(inverses) {
-        let u = *weights.split_off_first_mut()?;
+    for ((_, entries), inverse) in givens::rows(factor, inverses.len()).zip(inverses) {
+        let u = &*weights.split_off_first_mut()?;
         if !u.is_zero() {
             take_out(weights, u, entries);
-            leverage = leverage + u * u * inverse;
+            leverage = leverage + *u * *u * *inverse;
         }
     }
     Some(leverage)
+}
+
+/// Takes `times` × `row` from `weights`.
+#[inline(never)]
+fn take_out(weights: &mut [Number], times: &Number, row: &[Number]) {
+    for (weight, entry) in weights.iter_mut().zip(row) {
+        stay_rolled();
+        *weight = weight.less_products(slice::from_ref(times), slice::from_ref(entry));
+    }
 }

@@ -34,12 +34,22 @@ impl Number {
 
     /// `whole` × 2^`exponent`.
     #[inline(never)]
-    pub(super) fn new(whole: i64, exponent: i32) -> Self {
+    pub(super) fn new(whole: i64, mut exponent: i32) -> Self {
         if whole == 0 {
             return Self::ZERO;
         }
-        let spare = 62 - bits(whole);
-        Self { mantissa: shifted(whole, spare), exponent: exponent.wrapping_sub(spare) }
+        // Most results need a doubling or two at most, which is cheaper than counting their bits
+        // on a chip with no instruction for that.
+        if !is_under(whole, 62) {
+            return Self { mantissa: whole >> 1, exponent: exponent.wrapping_add(1) };
+        }
+        let mut mantissa = whole;
+        for step in [16, 4, 1] {
+            while is_under(mantissa, 62 - step) {
+                (mantissa, exponent) = (mantissa << step, exponent.wrapping_sub(step));
+            }
+        }
+        Self { mantissa, exponent }
     }
 
     /// The nearest whole number to this times 2^`fraction_bits`. With 16, that is Q16.
@@ -71,6 +81,40 @@ impl Number {
         self.exponent.wrapping_add(61)
     }
 
+    /// This times `whole`, as a whole number of 2^(the second result). It is within 7 of those.
+    #[inline(always)]
+    pub(super) fn times_whole(self, whole: i64) -> (i64, i32) {
+        (high_product(self.mantissa << 1, whole), self.exponent.wrapping_add(63))
+    }
+
+    /// The same for a number.
+    #[inline(always)]
+    fn times(self, other: Self) -> (i64, i32) {
+        let (whole, exponent) = self.times_whole(other.mantissa << 1);
+        (whole, exponent.wrapping_add(other.exponent).wrapping_sub(1))
+    }
+
+    /// This less Σ aᵢbᵢ. Only the result is normalised, which halves the cost of a term.
+    #[inline(never)]
+    pub(super) fn less_products(self, a: &[Self], b: &[Self]) -> Self {
+        let (mut sum, mut exponent) = (self.mantissa, self.exponent);
+        for (a, b) in a.iter().zip(b) {
+            stay_rolled();
+            let (mut term, power) = a.times(*b);
+            let gap = power.wrapping_sub(exponent);
+            if gap > 0 {
+                (sum, exponent) = (shifted(sum, -gap), exponent.wrapping_add(gap));
+            } else {
+                term = shifted(term, gap);
+            }
+            sum = sum.wrapping_sub(term);
+            if !is_under(sum, 62) {
+                (sum, exponent) = (sum >> 1, exponent.wrapping_add(1));
+            }
+        }
+        Self::new(sum, exponent)
+    }
+
     /// This times 2^`power`.
     #[inline(always)]
     pub(super) fn scaled(self, power: i32) -> Self {
@@ -92,14 +136,14 @@ impl Number {
     #[inline(never)]
     pub(super) fn recip(self) -> Self {
         let leading = (self.mantissa >> 46) as u32 | 1;
-        // The mantissa as a fraction of 2⁶² has a reciprocal from 1 to 2, here in Q60.
-        let mut recip = i64::from(u32::MAX / leading) << 44;
-        for _ in 0..3 {
+        // The mantissa as a fraction of 2⁶² has a reciprocal from 1 to 2, here in Q61.
+        let mut recip = i64::from(u32::MAX / leading) << 45;
+        for _ in 0..2 {
             stay_rolled();
-            let shortfall = (1_i64 << 60).wrapping_sub(q62_product(self.mantissa, recip));
-            recip = recip.wrapping_add(q62_product(recip, shortfall << 2));
+            let excess = high_product(self.mantissa << 1, recip).wrapping_sub(1 << 60);
+            recip = recip.wrapping_sub(high_product(recip, excess << 4));
         }
-        Self::new(recip, (-122_i32).wrapping_sub(self.exponent))
+        Self::new(recip, (-123_i32).wrapping_sub(self.exponent))
     }
 
     /// The square root of a number that is not negative, to 30 bits. It is found bit by bit, since
@@ -165,24 +209,15 @@ impl Mul for Number {
 
     #[inline(never)]
     fn mul(self, other: Self) -> Self {
-        let mantissa = q62_product(self.mantissa, other.mantissa);
-        let exponent = self.exponent.wrapping_add(other.exponent).wrapping_add(62);
-        // A product seldom needs more than one doubling, and that saves counting its bits.
-        match (mantissa >> 60) as i32 {
-            2 | 3 | -4 | -3 => Self { mantissa, exponent },
-            1 | -2 => Self { mantissa: mantissa << 1, exponent: exponent.wrapping_sub(1) },
-            _ => Self::new(mantissa, exponent),
-        }
+        let (whole, exponent) = self.times(other);
+        Self::new(whole, exponent)
     }
 }
 
-/// The bits that `whole` takes, without its sign.
-#[inline(never)]
-pub(super) fn bits(whole: i64) -> i32 {
-    // Only one half is counted, since a Cortex-M0 calls a routine for each.
-    let size = whole ^ (whole >> 63);
-    let (half, most) = if size >> 32 == 0 { (size as u32, 32) } else { ((size >> 32) as u32, 64) };
-    most - half.leading_zeros().cast_signed()
+/// Whether `whole` takes at most this many `bits` without its sign, for 32 or more.
+#[inline(always)]
+fn is_under(whole: i64, bits: i32) -> bool {
+    matches!((whole >> bits) as i32, -1 | 0)
 }
 
 /// `whole` × 2^`power`, rounded down.
@@ -191,13 +226,24 @@ pub(super) fn shifted(whole: i64, power: i32) -> i64 {
     if power < 0 { whole >> power.unsigned_abs().min(63) } else { whole << (power & 63) }
 }
 
-/// ab/2⁶², less up to 2, for factors from -2⁶² to under 2⁶². It leaves out the low halves' product.
+/// ab/2⁶⁴, less under 7. Of the 16 products of 16-bit parts, it leaves out the 6 smallest.
 #[inline(never)]
-pub(super) fn q62_product(a: i64, b: i64) -> i64 {
-    let halves = |whole: i64| ((whole >> 31) as i32, whole as i32 & i32::MAX);
-    let ((a_high, a_low), (b_high, b_low)) = (halves(a), halves(b));
-    let cross = wide_product(a_high, b_low).wrapping_add(wide_product(a_low, b_high));
-    wide_product(a_high, b_high).wrapping_add(cross >> 31)
+pub(super) fn high_product(a: i64, b: i64) -> i64 {
+    let cross = |high: i32, low: u32| {
+        let middle = ((high >> 16) * (low & 0xffff).cast_signed()) >> 16;
+        let other_middle = ((high.cast_unsigned() & 0xffff) * (low >> 16)) >> 16;
+        i64::from((high >> 16) * (low >> 16).cast_signed() + middle + other_middle.cast_signed())
+    };
+    let (a_high, b_high) = ((a >> 32) as i32, (b >> 32) as i32);
+    wide_product(a_high, b_high) + cross(a_high, b as u32) + cross(b_high, a as u32)
+}
+
+/// `sum` - `a` × `b`, wrapped. The compiler's own routine takes twice as long on a Cortex-M0.
+#[inline(never)]
+pub(super) fn less_product(sum: i64, a: i64, b: i32) -> i64 {
+    let low = a as i32;
+    let high = (a.wrapping_sub(low.into()) >> 32) as i32;
+    sum.wrapping_sub(wide_product(low, b)).wrapping_sub(i64::from(high.wrapping_mul(b)) << 32)
 }
 
 #[inline(always)]
@@ -220,7 +266,7 @@ fn product_by_halves(a: i32, b: i32) -> i64 {
 mod tests {
     use rand_core::Rng;
 
-    use super::{Element, Number, product_by_halves};
+    use super::{Element, Number, high_product, product_by_halves};
     use crate::Pcg32;
 
     #[test]
@@ -237,6 +283,19 @@ mod tests {
     }
 
     #[test]
+    fn a_high_product_is_less_than_7_short() {
+        let edges = [i64::MIN, i64::MIN + 0xffff_ffff, -1, 0, 1, i64::MAX];
+        let mut rng = Pcg32::new(3, 1);
+        let random = core::iter::repeat_with(|| rng.next_u64().cast_signed()).take(10_000);
+        for a in edges.into_iter().chain(random) {
+            for b in edges.into_iter().chain([a.rotate_left(23)]) {
+                let short = i128::from(a) * i128::from(b) - (i128::from(high_product(a, b)) << 64);
+                assert!((0..7 << 64).contains(&short), "{a} x {b}");
+            }
+        }
+    }
+
+    #[test]
     fn arithmetic_agrees_with_wider_integers() {
         let mut rng = Pcg32::new(2, 1);
         for turn in 0..10_000 {
@@ -244,15 +303,18 @@ mod tests {
                 [turn % 61, turn % 59].map(|cut| rng.next_u64().cast_signed() >> (3 + cut));
             let [x, y] = [a, b].map(|whole| Number::new(whole, 0));
             assert_eq!(((x + y).floor(), (x - y).floor()), (a + b, a - b));
+            let rest = x.less_products(&[y, x], &[Number::from(2), -Number::ONE]);
+            assert!((rest.floor() - 2 * (a - b)).abs() <= 1 + (a.abs().max(b.abs()) >> 54));
             let (exact, product) = (i128::from(a) * i128::from(b), x * y);
             if exact != 0 {
                 let aligned = match product.exponent {
                     power @ 0.. => exact >> power,
                     power => exact << -power,
                 };
-                assert!((aligned - i128::from(product.mantissa)).abs() <= 8, "{a} x {b}");
+                // A product's error of 7 may be doubled twice.
+                assert!((aligned - i128::from(product.mantissa)).abs() <= 28, "{a} x {b}");
                 let size = Number::new(a.abs(), 0);
-                assert!((size * size.recip() - Number::ONE).log2() <= -57, "1/{a}");
+                assert!((size * size.recip() - Number::ONE).log2() <= -56, "1/{a}");
                 assert!((size.sqrt() * size.sqrt() - size).log2() <= size.log2() - 28, "root {a}");
             }
         }
