@@ -13,6 +13,8 @@ struct Both {
     drained: Regression<f32, 2>,
     direct: Regression<f32, 2>,
     rng: Pcg32,
+    /// The readings in a block.
+    block: u32,
 }
 
 const LOOSE: Prior<f32, 2> = Prior::diagonal([0.0; 2], [1000.0, 10.0], Noise::learned(3.0, 1.0));
@@ -20,13 +22,13 @@ const LOOSE: Prior<f32, 2> = Prior::diagonal([0.0; 2], [1000.0, 10.0], Noise::le
 impl Both {
     fn new(prior: Prior<f32, 2>, forgetting: Forgetting<f32>, seed: u64) -> Self {
         let direct = Regression::with_forgetting(prior, forgetting).unwrap();
-        Self { sums: Sums::new(), drained: direct, direct, rng: Pcg32::new(seed, 1) }
+        Self { sums: Sums::new(), drained: direct, direct, rng: Pcg32::new(seed, 1), block: 30 }
     }
 
-    /// Blocks of 30 readings, whose feature moves by one sd and is measured with another.
+    /// Blocks of readings whose feature moves by one sd and is measured with another.
     fn learn(&mut self, blocks: u32, [offset, gain]: [f64; 2], [motion, own_noise]: [f64; 2]) {
         for _ in 0..blocks {
-            for _ in 0..30 {
+            for _ in 0..self.block {
                 let truth = (1500.0 + noise(&mut self.rng, motion)).round();
                 let x = (truth + noise(&mut self.rng, own_noise)).round() as i16;
                 let y = (offset + gain * truth + noise(&mut self.rng, 3.0)).round() as i16;
@@ -42,6 +44,13 @@ impl Both {
     fn gain(&self) -> (f32, f32) {
         let gain = self.drained.posterior().unwrap().coefficient(1).unwrap();
         (gain.location(), gain.sd().unwrap())
+    }
+
+    /// The sd is no more than three times that of a window of 500: 3/(100 √500).
+    #[track_caller]
+    fn assert_has_learned(&self, truth: f32) {
+        let (gain, sd) = self.gain();
+        assert!((gain - truth).abs() < 4.0 * sd && sd < 0.004, "{gain} ± {sd}, by {}", self.block);
     }
 
     /// The gains and their sds agree to this share of an sd.
@@ -103,15 +112,44 @@ fn stated_noise_keeps_a_prior_gain_from_birth() {
 }
 
 #[test]
-fn neither_glitches_in_a_feature_nor_a_sure_prior_lock_a_wrong_gain_in() {
-    let mut glitched = Both::new(LOOSE, Forgetting::window(500), 3);
-    glitched.learn(20, [40.0, 0.5], [100.0, 0.0]);
-    glitched.learn(1, [40.0, 0.5], [100.0, 8000.0]);
-    // A gain that turns out smaller looks like noise in the feature, reading by reading too.
-    let sure = Prior::diagonal([0.0, 0.4], [1e-3, 1e-6], Noise::learned(3.0, 1.0));
-    for mut both in [glitched, Both::new(sure, Forgetting::window(500), 4)] {
+fn glitches_in_a_feature_do_not_lock_a_wrong_gain_in() {
+    for seed in 0..4 {
+        let mut both = Both::new(LOOSE, Forgetting::window(500), seed);
+        both.learn(20, [40.0, 0.5], [100.0, 0.0]);
+        both.learn(1, [40.0, 0.5], [100.0, 8000.0]);
         both.learn(400, [40.0, 0.5], [100.0, 0.0]);
-        let (gain, sd) = both.gain();
-        assert!((gain - 0.5).abs() < 4.0 * sd && sd < 0.003, "{gain} ± {sd}");
+        both.assert_has_learned(0.5);
+    }
+}
+
+#[test]
+fn a_sure_prior_gives_way_whether_its_gain_is_too_large_too_small_or_of_the_wrong_sign() {
+    for (seed, guess) in (0..).zip([0.4, 0.48, 0.52, 0.6, 5.0, -0.5]) {
+        for (block, window) in [(2, 500), (30, 500), (300, 5000)] {
+            let sure = Prior::diagonal([0.0, guess], [1e-3, 1e-6], Noise::learned(3.0, 1.0));
+            let mut both = Both { block, ..Both::new(sure, Forgetting::window(window), seed) };
+            both.learn(24 * window / block, [40.0, 0.5], [100.0, 0.0]);
+            both.assert_has_learned(0.5);
+        }
+    }
+}
+
+/// Such noise in the feature and in the reading makes them seem related for a while.
+#[test]
+fn slow_noise_does_not_wake_a_resting_gain() {
+    for (seed, memory) in (0..).zip([0.5_f64, 0.9, 0.99, 0.999]) {
+        let mut both = Both::new(LOOSE, Forgetting::window(500), seed);
+        both.learn(50, [40.0, 0.5], [100.0, 0.0]);
+        let ((gain, sd), mut noises) = (both.gain(), [0.0; 2]);
+        for _ in 0..700 {
+            for _ in 0..30 {
+                let fresh = 4.0 * (1.0 - memory * memory).sqrt();
+                noises = noises.map(|last| memory * last + noise(&mut both.rng, fresh));
+                let [x, y] = [1500.0 + noises[0], 790.0 + noises[1]].map(|it| it.round() as i16);
+                both.sums.observe(&[x], y).unwrap();
+            }
+            both.sums.drain_into(&mut both.drained).unwrap();
+        }
+        assert!((both.gain().0 - gain).abs() < 4.0 * sd, "{memory}: {:?}", both.gain());
     }
 }

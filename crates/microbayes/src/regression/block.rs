@@ -5,19 +5,19 @@
 
 use microbayes_math::givens::{self, ANY, Pair};
 use microbayes_math::packed::MAX_SIZE;
+use rand_core::Rng;
 
 use super::ConfigView;
-use super::fading::Excitation;
+use super::fading::{Excitation, SAMPLING};
 use super::state::{ViewMut, axis, copied, scratch};
 use super::update::{Row, has_room};
-use crate::entries::{at, first, first_mut};
+use crate::entries::{add_multiple, at, first, first_mut};
 use crate::forgetting::Fade;
-use crate::{Error, Real, Result};
+use crate::{Error, Pcg32, Real, Result};
 
-/// An idle pivot wakes if a block shows a gain that is larger by this many sds.
-const WAKING_SDS: f64 = 6.0;
-/// A block's own noise level judges that, if it has at least this many degrees of freedom.
-const LEAST_DOF: u32 = 8;
+/// The most samples that a block gives to the trial of an idle pivot. They look independent, so many
+/// would overstate the evidence where the readings are correlated.
+const MOST_SAMPLES: u32 = 4;
 
 /// Readings whose first feature is the constant 1.
 pub(crate) struct Block<'a, T> {
@@ -46,6 +46,25 @@ impl<T: Real> Block<'_, T> {
     fn scatter(&self) -> T {
         self.factor.last().copied().unwrap_or(T::ZERO)
     }
+
+    /// Draws a row that has the block's means and covariances, and gives its reading. It is the
+    /// mean, plus or minus one sd along each later row of the factor, and of the residuals.
+    fn draw(&self, rng: &mut Pcg32, drawn: &mut [T]) -> T {
+        let count = T::from_u32(self.readings);
+        let mut either_way = |squares: T| {
+            let sd = (squares / count).sqrt();
+            if rng.next_u32() & 1 == 0 { sd } else { -sd }
+        };
+        drawn.fill(T::ZERO);
+        copied(self.centre, drawn.get_mut(1..).unwrap_or_default());
+        let mut sum = at(self.centre, drawn.len().wrapping_sub(1)) + either_way(self.scatter());
+        self.for_each_row(|index, features, reading, pivot| {
+            let step = if index == 0 { T::ONE } else { either_way(pivot) };
+            add_multiple(drawn, step, features);
+            sum += step * reading;
+        });
+        sum
+    }
 }
 
 impl<T: Real> ViewMut<'_, T> {
@@ -62,10 +81,13 @@ impl<T: Real> ViewMut<'_, T> {
         if !has_room(self.factor, self.size()) {
             return Err(Error::Overflow);
         }
+        let forgets = self.tally.forgets();
+        if forgets && self.excitations.iter().any(Excitation::is_faint) {
+            self.try_idle_pivots(block);
+        }
         // A float would round the block's means by more than they are known, so the factor moves
         // to the block's centre instead. Its pairs of floats lose nothing by that.
         self.move_origin(block.centre, -T::ONE);
-        let forgets = self.tally.forgets();
         let weight = if forgets { self.fade_before(block, config.feature_noise) } else { T::ONE };
         let mut readings = weight * T::from_u32(block.readings);
         block.for_each_row(|_, features, reading, pivot| {
@@ -93,6 +115,25 @@ impl<T: Real> ViewMut<'_, T> {
             }
         }
         Ok(())
+    }
+
+    /// Wakes an idle pivot that the blocks contradict, by the trial that single readings go through.
+    #[inline(never)]
+    fn try_idle_pivots(&mut self, block: &Block<'_, T>) {
+        let samples = block.readings.div_ceil(SAMPLING.into()).clamp(1, MOST_SAMPLES);
+        // The seed is of the data and the state alone, so that a restored model draws the same.
+        let seed = block.scatter().to_bits() ^ self.tally.readings.hi.to_bits();
+        let mut rng = Pcg32::new(seed, self.tally.trial.samples.into());
+        let (mut features, mut residuals) = (scratch(), scratch());
+        let features = first_mut(&mut features, self.size());
+        for _ in 0..samples {
+            givens::stay_rolled();
+            let reading = block.draw(&mut rng, features);
+            let residuals = copied(features, &mut residuals);
+            let error = givens::eliminate::<T, ANY>(self.factor, residuals, reading);
+            let row = Row { features, reading, weight: T::ONE, residuals, innovation: None };
+            self.try_idle_pivot(&row, error, block.readings / samples);
+        }
     }
 
     /// Adds `sign` × `centre` to every reading so far. Only the constant's row changes.
@@ -128,50 +169,26 @@ impl<T: Real> ViewMut<'_, T> {
         fade.lost / (rate * count)
     }
 
-    /// Gives what the block would add to each pivot. On the way it discounts a prior that is too sure, and wakes an
-    /// idle pivot if the block shows a larger gain, which noise in a feature cannot cause.
+    /// Gives what the block would add to each pivot. On the way it discounts a prior that is too sure.
     fn weigh_up(&mut self, block: &Block<'_, T>, feature_noise: &[T]) -> [T; MAX_SIZE] {
-        let (size, rate) = (self.size(), self.tally.rate);
-        // The last two are Σu² and Σue without the first row, which holds the means.
-        let (mut told, mut spreads, mut errors) = (scratch::<T>(), scratch::<T>(), scratch::<T>());
-        block.for_each_row(|index, features, reading, weight| {
-            let error = givens::eliminate::<T, ANY>(self.factor, features, reading);
-            let sums = told.iter_mut().zip(spreads.iter_mut().zip(&mut errors));
-            let (pivots, mut left) = (givens::rows(self.factor, size), weight);
-            for ((&u, (pivot, _)), (told, (spread, errors))) in
-                features.iter().zip(pivots).zip(sums)
-            {
+        let (size, mut told) = (self.size(), scratch::<T>());
+        block.for_each_row(|_, features, reading, mut left| {
+            givens::eliminate::<T, ANY>(self.factor, features, reading);
+            let pivots = givens::rows(self.factor, size);
+            for ((&u, (pivot, _)), told) in features.iter().zip(pivots).zip(&mut told) {
                 givens::stay_rolled();
                 // As in the sweep, what a vague pivot takes up does not excite the later ones.
                 let added = left * u * u;
                 *told += added;
                 left *= pivot.value() / (pivot.value() + added);
-                if index > 0 {
-                    *spread += weight * u * u;
-                    *errors += weight * u * error;
-                }
             }
         });
 
-        let dof = block.readings.saturating_sub(size as u32);
-        // The factor allows for the tails of Student's t.
-        let noise = block.scatter() / T::from_u32(dof) * (T::ONE + T::of(32.0) / T::from_u32(dof));
-        let pivots = givens::rows_mut(self.factor, size).zip(&mut *self.excitations);
-        for (index, ((pivot, entries), excitation)) in pivots.enumerate() {
-            givens::stay_rolled();
-            let spread = at(&spreads, index);
-            let expected = entries.last().map_or(T::ZERO, |gain| gain.value() * spread);
-            let excess = (expected + at(&errors, index)).abs() - expected.abs();
-            let is_larger = excess > T::of(WAKING_SDS) * noise.sqrt() * spread.sqrt();
-            if dof >= LEAST_DOF && excitation.is_idle() && is_larger && block.scatter() > T::ZERO {
-                *pivot = Pair::new(pivot.value().lesser(spread).greater(givens::smallest_pivot()));
-                excitation.settle(pivot.hi, pivot.hi, rate, at(feature_noise, index));
-            }
-        }
-
         if self.tally.may_be_too_sure {
             // A typical reading of the block: at its centre, with the root mean square of each u.
-            let (features, residuals) = (axis(0, size, &mut spreads), first_mut(&mut errors, size));
+            let (mut features, mut residuals) = (scratch(), scratch());
+            let (features, residuals) =
+                (axis(0, size, &mut features), first_mut(&mut residuals, size));
             copied(block.centre, features.get_mut(1..).unwrap_or_default());
             for (u, &told) in residuals.iter_mut().zip(first(&told, size)) {
                 givens::stay_rolled();

@@ -171,7 +171,7 @@ impl<T: Real> ViewMut<'_, T> {
             let has_discounted =
                 self.tally.may_be_too_sure && self.discount_prior(row, feature_noise);
             if !has_discounted {
-                self.try_idle_pivot(row, error);
+                self.try_idle_pivot(row, error, SAMPLING.into());
             }
         }
     }

@@ -7,7 +7,6 @@
 
 use microbayes_math::givens;
 
-use super::fading::SAMPLING;
 use super::state::ViewMut;
 use super::update::Row;
 use crate::Real;
@@ -136,15 +135,16 @@ impl<T: Real> Trial<T> {
 }
 
 impl<T: Real> ViewMut<'_, T> {
-    /// Adds a row to the trial, or judges the trial if it is due.
+    /// Adds a row to the trial, or judges the trial if it is due. Each row stands for `spacing`
+    /// readings.
     #[inline(always)]
-    pub(super) fn try_idle_pivot(&mut self, row: &Row<'_, T>, error: T) {
+    pub(super) fn try_idle_pivot(&mut self, row: &Row<'_, T>, error: T, spacing: u32) {
         let (size, rate, trial) = (self.size(), self.tally.rate, &mut self.tally.trial);
         let index = usize::from(trial.pivot);
         let mut next = (if index + 1 < size { trial.pivot + 1 } else { 0 }, false);
         if let Some(excitation) = self.excitations.get_mut(index).filter(|it| it.is_faint()) {
             let is_long = |samples: u16| {
-                let windows = T::from_u32(u32::from(samples) * u32::from(SAMPLING)) * rate;
+                let windows = T::from_u32(u32::from(samples).saturating_mul(spacing)) * rate;
                 windows >= T::of(LENGTH.0) || samples == u16::MAX
             };
             if trial.samples % LENGTH.1 != LENGTH.1 - 1 || !is_long(trial.samples) {
