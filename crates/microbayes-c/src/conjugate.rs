@@ -243,4 +243,4 @@ export! {
 
 exact_observer!(mbayes_categorical, usize);
 // The snapshot says how many categories there are.
-snapshots!(mbayes_categorical, Categorical::open);
+snapshots!(mbayes_categorical, Categorical::lend_opened);

@@ -101,22 +101,25 @@ macro_rules! exact_learner {
     };
 }
 
-/// `_load`, by way of a function from bytes to a value.
+/// `_load`, by way of a function that lends the value in some bytes.
 macro_rules! load {
     ($name:ident) => {
-        load!($name, microbayes::snapshot::FromSnapshot::from_snapshot);
+        load!($name, microbayes::snapshot::FromSnapshot::lend_from_snapshot);
     };
-    ($name:ident, $loader:expr) => { pastey::paste! { export! {
-        /// Initialises from a snapshot alone, with the settings that it holds.
-        fn [<$name _load>](
-            model: *mut $name,
-            sizeof_model: usize,
-            snapshot: *const u8,
-            bytes: usize,
-        ) {
-            $name::start(model, sizeof_model, $loader($crate::boundary::slice(snapshot, bytes)?)?)
-        }
-    }}};
+    ($name:ident, $loader:expr) => {
+        pastey::paste! { export! {
+            /// Initialises from a snapshot alone, with the settings that it holds.
+            fn [<$name _load>](
+                model: *mut $name,
+                sizeof_model: usize,
+                snapshot: *const u8,
+                bytes: usize,
+            ) {
+                let snapshot = $crate::boundary::slice(snapshot, bytes)?;
+                $loader(snapshot, |value| $name::start_as(model, sizeof_model, value))?
+            }
+        }}
+    };
 }
 
 /// `_save`, `_restore`, `_load` and `_SNAPSHOT_BYTES`.

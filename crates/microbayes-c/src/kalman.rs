@@ -198,7 +198,7 @@ macro_rules! either_form {
             }
         }
 
-        snapshots!($name, microbayes::estimator::Online::open);
+        snapshots!($name, microbayes::estimator::Online::lend_opened);
     }};
 }
 

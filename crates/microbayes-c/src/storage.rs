@@ -51,6 +51,18 @@ pub(crate) unsafe trait Storage: Sized {
         // SAFETY: the contract is the same.
         unsafe { Self::put(this, value) }
     }
+
+    /// [`start`](Self::start) with a copy of `value`, which does not pass through the stack.
+    #[inline(always)]
+    unsafe fn start_as(this: *mut Self, size: usize, value: &Self::Value) -> Result {
+        require_size(size, size_of::<Self>())?;
+        // SAFETY: as in `put`. A value is plain data, as C's own copies of a struct assume.
+        unsafe {
+            give::<u32>(this.cast(), Self::TAG)?;
+            Self::value(this).copy_from_nonoverlapping(value, 1);
+        }
+        Ok(())
+    }
 }
 
 /// Defines a constant that is also a symbol, from which the build writes `microbayes_sizes.h`.

@@ -1,6 +1,8 @@
 //! Exact integer sums, with a struct and functions for each kind of value and number of
 //! coefficients, and the integer count. Only draining calls a float routine.
 
+use core::mem::MaybeUninit;
+
 use microbayes::snapshot::Snapshot;
 use microbayes::sums::{Count, Estimate, Fit, Number, Sample, Sums};
 use microbayes::{Size, Supported};
@@ -30,21 +32,34 @@ fn fixed(number: Number, fraction_bits: u8) -> Result<i64> {
     Ok(number.to_fixed(fraction_bits)?)
 }
 
-fn all_fixed<const D: usize>(numbers: &[Number; D], fraction_bits: u8) -> Result<[i64; D]> {
+/// Writes each of `numbers` in fixed point, unless one does not fit.
+#[inline(never)]
+fn give_fixed<const D: usize>(
+    place: &mut MaybeUninit<[i64; D]>,
+    numbers: &[Number; D],
+    fraction_bits: u8,
+) -> Result {
     let mut all = [0; D];
     for (whole, &number) in all.iter_mut().zip(numbers) {
         *whole = fixed(number, fraction_bits)?;
     }
-    Ok(all)
+    place.write(all);
+    Ok(())
 }
 
 /// The copy of the solve that all the questions share.
 #[inline(never)]
-fn solve<V: Sample, const D: usize>(sums: &Sums<V, D>) -> Result<Fit<V, D>>
+fn solve<V: Sample, const D: usize>(sums: &Sums<V, D>) -> microbayes::Result<Fit<V, D>>
 where
     Size<D>: Supported,
 {
-    Ok(sums.solve()?)
+    sums.solve()
+}
+
+/// A fit where it lies, since a copy takes a Cortex-M0 a sixth as long as the solve.
+#[inline(always)]
+fn borrowed<V>(fit: &microbayes::Result<V>) -> Result<&V> {
+    fit.as_ref().map_err(|&error| error.into())
 }
 
 /// [`array`], but a level has no features, and C has no empty array to point to.
@@ -111,21 +126,19 @@ macro_rules! sums {
                 length: usize,
             ) {
                 let (model, place) = ($name::get(model)?, output_array(coefficients, length)?);
-                place.write(all_fixed(&solve(model)?.coefficients(), fraction_bits)?);
-                Ok(())
+                give_fixed(place, &borrowed(&solve(model))?.coefficients(), fraction_bits)
             }
 
             /// Solves for the coefficients' standard deviations, in the same fixed point.
             fn [<$name _sd>](model: *const $name, fraction_bits: u8, sd: *mut i64, length: usize) {
                 let (model, place) = ($name::get(model)?, output_array(sd, length)?);
-                place.write(all_fixed(&solve(model)?.sd()?, fraction_bits)?);
-                Ok(())
+                give_fixed(place, &borrowed(&solve(model))?.sd()?, fraction_bits)
             }
 
             /// Solves for the noise's standard deviation, in the same fixed point.
             fn [<$name _noise_sd>](model: *const $name, fraction_bits: u8, sd: *mut i64) {
                 let (model, place) = ($name::get(model)?, output(sd)?);
-                place.write(fixed(solve(model)?.noise_sd()?, fraction_bits)?);
+                place.write(fixed(borrowed(&solve(model))?.noise_sd()?, fraction_bits)?);
                 Ok(())
             }
 
@@ -139,7 +152,7 @@ macro_rules! sums {
             ) {
                 let (model, place) = ($name::get(model)?, output(predictive)?);
                 let features = features_at::<_, { $size - 1 }>(features, length)?;
-                let expected = solve(model)?.predictive(features)?;
+                let expected = borrowed(&solve(model))?.predictive(features)?;
                 place.write(mbayes_fixed_estimate::new(expected, fraction_bits)?);
                 Ok(())
             }

@@ -1,15 +1,20 @@
 //! Checks on parameters and readings. Each gives the value back, or an error that names it.
 
+use crate::error::message;
 use crate::{Error, Real, Result};
 
 #[inline]
 pub(crate) fn require(holds: bool, what: &'static str, must_be: &'static str) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::OutOfRange { what, must_be }) }
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::OutOfRange { what: message(what), must_be: message(must_be) })
+    }
 }
 
 #[inline]
 pub(crate) fn finite<T: Real>(value: T, what: &'static str) -> Result<T> {
-    if value.is_finite() { Ok(value) } else { Err(Error::NotFinite { what }) }
+    if value.is_finite() { Ok(value) } else { Err(Error::NotFinite { what: message(what) }) }
 }
 
 #[inline]
@@ -82,7 +87,7 @@ pub(crate) fn normal<T: Real>(value: T) -> Result<T> {
 /// An amount that the prior or the readings must have made positive.
 #[inline]
 pub(crate) fn known<T: Real>(value: T, what: &'static str) -> Result<T> {
-    if value > T::ZERO { Ok(value) } else { Err(Error::NotKnownYet { what }) }
+    if value > T::ZERO { Ok(value) } else { Err(Error::NotKnownYet { what: message(what) }) }
 }
 
 #[inline]

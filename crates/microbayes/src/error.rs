@@ -65,6 +65,12 @@ pub enum Error {
     },
 }
 
+/// The words for an error's field, unless the build leaves them out to save flash.
+#[inline(always)]
+pub(crate) const fn message(words: &'static str) -> &'static str {
+    if cfg!(feature = "no-messages") { "" } else { words }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

@@ -24,6 +24,7 @@
 //! | `snapshot`, on by default | saving to and restoring from bytes |
 //! | `format-1`, on by default | restoring what the first release saved |
 //! | `serde` | the same fields in any serde format |
+//! | `no-messages` | nothing: it saves flash by leaving most errors' `what` and `must_be` empty |
 //! | `defmt` | `defmt::Format` for errors and results |
 #![no_std]
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]

@@ -91,24 +91,44 @@ impl<E: Loadable> FromSnapshot for Online<E> {
     const LAYOUT: Layout = E::LAYOUT;
 
     fn read_settings(input: &mut impl Reader) -> Result<Self> {
-        Ok(Self::start(E::read_settings(E::LAYOUT, input)?)?)
+        Self::from_settings(E::LAYOUT, input)
     }
 }
 
-#[cfg(feature = "snapshot")]
 impl<E: Loadable> Online<E> {
+    /// The state is started when it is read. Starting it here would put more copies on the stack.
+    #[inline(never)]
+    fn from_settings(layout: Layout, input: &mut impl Reader) -> Result<Self> {
+        let config = E::read_settings(layout, input)?;
+        layout.expect(config.layout())?;
+        config.check()?;
+        Ok(Self::unchecked(config))
+    }
+
     /// [`from_snapshot`](FromSnapshot::from_snapshot) at whatever sizes were saved, for a type that
     /// chooses its sizes at run time. It also fails for sizes that the type has no room for.
+    #[cfg(feature = "snapshot")]
     pub fn open(bytes: &[u8]) -> Result<Self> {
+        let (found, input) = Self::body_within_room(bytes)?;
+        input.finish(|input| {
+            let mut estimator = Self::from_settings(found, input)?;
+            estimator.read_state(input).map(|()| estimator)
+        })
+    }
+
+    /// [`open`](Self::open), in the manner of [`FromSnapshot::lend_from_snapshot`].
+    #[cfg(feature = "snapshot")]
+    pub fn lend_opened<V>(bytes: &[u8], keep: impl FnOnce(&Self) -> V) -> Result<V> {
+        let (found, input) = Self::body_within_room(bytes)?;
+        input.lend(|input| Self::from_settings(found, input), keep)
+    }
+
+    #[cfg(feature = "snapshot")]
+    fn body_within_room(bytes: &[u8]) -> Result<(Layout, snapshot::Decoder<'_>)> {
         let frame = snapshot::Frame::open_for(bytes, E::LAYOUT.model)?;
         let (found, most) = (frame.layout, E::LAYOUT);
         let (size, parts) = (found.size.min(most.size), found.parts.min(most.parts));
-        frame.body(Layout { size, parts, ..most })?.finish(|input| {
-            let config = E::read_settings(found, input)?;
-            found.expect(config.layout())?;
-            let mut estimator = Self::start(config)?;
-            estimator.read_state(input).map(|()| estimator)
-        })
+        Ok((found, frame.body(Layout { size, parts, ..most })?))
     }
 }
 

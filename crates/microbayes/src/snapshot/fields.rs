@@ -1,8 +1,10 @@
 //! The fields that estimators write and read, whatever format carries them.
 
 use microbayes_math::Compensated;
+use microbayes_math::givens::stay_rolled;
 
 use super::{Error, FORMAT_VERSION, Model, Result, Snapshot};
+use crate::error::message;
 use crate::{Forgetting, Real};
 
 /// The head of a *working part*: fields that an algorithm needs to carry on with the same bits, but
@@ -63,6 +65,7 @@ pub trait Writer {
     /// Floats one after another, with no length.
     fn floats<T: Real>(&mut self, values: &[T]) {
         for &value in values {
+            stay_rolled();
             self.float(value);
         }
     }
@@ -139,12 +142,12 @@ pub trait Reader {
 
     /// Refuses the snapshot unless `possible`.
     fn require(&self, possible: bool, what: &'static str) -> Result<()> {
-        if possible { Ok(()) } else { Err(Error::Impossible { what }) }
+        if possible { Ok(()) } else { Err(Error::Impossible { what: message(what) }) }
     }
 
     /// A whole number that fits in `N`.
     fn narrow<N: TryFrom<u64>>(&mut self, what: &'static str) -> Result<N> {
-        N::try_from(self.integer()?).map_err(|_| Error::Impossible { what })
+        N::try_from(self.integer()?).map_err(|_| Error::Impossible { what: message(what) })
     }
 
     /// The number of a model, such as the one inside a wrapper.
@@ -226,6 +229,7 @@ struct Comparison<'a, R> {
 }
 
 impl<R: Reader> Writer for Comparison<'_, R> {
+    #[inline(never)]
     fn integer(&mut self, value: u64) {
         self.same = self.same && self.input.integer().is_ok_and(|saved| saved == value);
     }
@@ -234,6 +238,7 @@ impl<R: Reader> Writer for Comparison<'_, R> {
         self.input.format()
     }
 
+    #[inline(never)]
     fn float<T: Real>(&mut self, value: T) {
         self.same = self.same
             && self.input.float().is_ok_and(|saved: T| saved.to_bits() == value.to_bits());
@@ -250,10 +255,12 @@ pub(super) trait Put {
 }
 
 impl<P: Put> Writer for P {
+    #[inline(never)]
     fn integer(&mut self, value: u64) {
         self.put_u64(value);
     }
 
+    #[inline(never)]
     fn float<T: Real>(&mut self, value: T) {
         match T::BITS {
             32 => self.put(&f32::from_bits(value.to_bits() as u32)),
@@ -264,7 +271,9 @@ impl<P: Put> Writer for P {
 
 /// The reverse of [`Put`].
 pub(super) trait Take {
-    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Result<V>;
+    /// The next field, if it is a `V`. An `Option` comes back in registers, where a `Result` would
+    /// be copied at every `?`.
+    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Option<V>;
 
     fn stores(&self) -> bool;
 
@@ -273,7 +282,7 @@ pub(super) trait Take {
 
 impl<S: Take> Reader for S {
     fn integer(&mut self) -> Result<u64> {
-        self.take()
+        self.take().ok_or(Error::Malformed)
     }
 
     fn format(&self) -> u8 {
@@ -289,10 +298,11 @@ impl<S: Take> Reader for S {
     }
 
     fn float<T: Real>(&mut self) -> Result<T> {
-        Ok(T::from_bits(match T::BITS {
-            32 => self.take::<f32>()?.to_bits().into(),
-            _ => self.take::<f64>()?.to_bits(),
-        }))
+        let bits = match T::BITS {
+            32 => self.take::<f32>().map(|value| value.to_bits().into()),
+            _ => self.take::<f64>().map(f64::to_bits),
+        };
+        bits.map(T::from_bits).ok_or(Error::Malformed)
     }
 
     fn is_storing(&self) -> bool {

@@ -18,7 +18,7 @@ pub(super) fn working(expected: Working) -> Result<bool> {
 
 /// Format 1 left the sign to the carrier. In postcard the bytes are the same, but in JSON they are not.
 pub(super) fn signed(input: &mut impl Take) -> Result<i64> {
-    input.take()
+    input.take().ok_or(Error::Malformed)
 }
 
 /// A conjugate model's prior did not fade. It starts to at the next reading.

@@ -1,33 +1,51 @@
 //! The header and the CRC around a postcard body.
 
 use crc::{CRC_32_ISO_HDLC, Crc};
-use postcard::fixint;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::fields::{Put, Take};
-use super::{Error, FORMAT_VERSION, FRAME_BYTES, Layout, Model, Result};
+use super::{Error, FORMAT_VERSION, FRAME_BYTES, Layout, Model, Result, Snapshot};
 
 const MAGIC: [u8; 4] = *b"uBay";
 const CRC_BYTES: usize = 4;
 const HEADER_BYTES: usize = FRAME_BYTES - CRC_BYTES;
 const NOTES: Layout = Layout { model: Model::NOTES, float_bits: 0, size: 0, parts: 0 };
 
-/// The table takes a kilobyte of flash. Without it the CRC is most of a save or a restore.
-static CRC: Crc<u32> = Crc::<u32>::new(&CRC_32_ISO_HDLC);
+/// A table makes the CRC five times as quick, for a kilobyte that a chip has better uses for.
+#[cfg(target_os = "none")]
+type Checksum = Crc<u32, crc::NoTable>;
+#[cfg(not(target_os = "none"))]
+type Checksum = Crc<u32>;
+
+#[inline(never)]
+fn checksum(bytes: &[u8]) -> [u8; CRC_BYTES] {
+    static CRC: Checksum = Checksum::new(&CRC_32_ISO_HDLC);
+    CRC.checksum(bytes).to_le_bytes()
+}
 
 /// Every version of the format starts like this, so that any can be checked and skipped.
-#[derive(Serialize, Deserialize)]
 struct Header {
-    magic: [u8; 4],
     version: u8,
-    model: u8,
-    float_bits: u8,
-    #[serde(with = "fixint::le")]
-    size: u16,
-    #[serde(with = "fixint::le")]
-    parts: u16,
-    #[serde(with = "fixint::le")]
+    layout: Layout,
     body_bytes: u32,
+}
+
+impl Header {
+    #[inline(always)]
+    fn from_bytes(bytes: &[u8; HEADER_BYTES]) -> Self {
+        let &[_, _, _, _, version, model, float_bits, s0, s1, p0, p1, length @ ..] = bytes;
+        let (size, parts) = (u16::from_le_bytes([s0, s1]), u16::from_le_bytes([p0, p1]));
+        let layout = Layout { model: Model(model), float_bits, size, parts };
+        Self { version, layout, body_bytes: u32::from_le_bytes(length) }
+    }
+
+    #[inline(always)]
+    fn to_bytes(&self) -> [u8; HEADER_BYTES] {
+        let (Layout { model, float_bits, size, parts }, [m0, m1, m2, m3]) = (self.layout, MAGIC);
+        let ([s0, s1], [p0, p1]) = (size.to_le_bytes(), parts.to_le_bytes());
+        let [b0, b1, b2, b3] = self.body_bytes.to_le_bytes();
+        [m0, m1, m2, m3, self.version, model.0, float_bits, s0, s1, p0, p1, b0, b1, b2, b3]
+    }
 }
 
 /// A snapshot of any model, whose header and CRC have been checked.
@@ -49,22 +67,23 @@ impl<'a> Frame<'a> {
     /// If there is none, or it is damaged or from a later version of the library.
     pub fn open(bytes: &'a [u8]) -> Result<Self> {
         let start = bytes.get(..HEADER_BYTES).unwrap_or(bytes);
-        let is_all = |blank| !start.is_empty() && start.iter().all(|&byte| byte == blank);
-        if is_all(0xff) || is_all(0) {
+        if let [blank @ (0 | 0xff), rest @ ..] = start
+            && rest.iter().all(|byte| byte == blank)
+        {
             return Err(Error::Erased);
         }
-        if start.iter().zip(MAGIC).any(|(&byte, magic)| byte != magic) {
+        if start.iter().zip(&MAGIC).any(|(byte, magic)| byte != magic) {
             return Err(Error::NotASnapshot);
         }
-        let header: Header = postcard::from_bytes(start).map_err(|_| Error::Truncated)?;
+        let header = Header::from_bytes(start.try_into().map_err(|_| Error::Truncated)?);
         let length = HEADER_BYTES.saturating_add(header.body_bytes as usize);
         let (covered, rest) = bytes.split_at_checked(length).ok_or(Error::Truncated)?;
-        let (crc, rest) = rest.split_at_checked(CRC_BYTES).ok_or(Error::Truncated)?;
-        if crc != CRC.checksum(covered).to_le_bytes() {
+        let (crc, rest) = rest.split_first_chunk().ok_or(Error::Truncated)?;
+        if *crc != checksum(covered) {
             return Err(Error::Corrupted);
         }
-        let Header { version, model, float_bits, size, parts, .. } = header;
-        let layout = Layout::parse(version, model, float_bits, size, parts)?;
+        let Header { version, layout: Layout { model, float_bits, size, parts }, .. } = header;
+        let layout = Layout::parse(version, model.0, float_bits, size, parts)?;
         let body = covered.get(HEADER_BYTES..).unwrap_or_default();
         Ok(Self { layout, rest, format: version, body })
     }
@@ -112,25 +131,21 @@ pub(super) fn seal(
     buffer: &mut [u8],
     write: impl FnOnce(&mut Encoder<'_>),
 ) -> Result<&[u8]> {
-    let (start, room) = buffer.split_at_mut_checked(HEADER_BYTES).ok_or(Error::BufferTooSmall)?;
+    let room = buffer.get_mut(HEADER_BYTES..).ok_or(Error::BufferTooSmall)?;
     let mut out = Encoder { room, used: Some(0) };
     write(&mut out);
-    let body_bytes = out.used.ok_or(Error::BufferTooSmall)?;
-    let header = Header {
-        magic: MAGIC,
-        version: FORMAT_VERSION,
-        model: layout.model.0,
-        float_bits: layout.float_bits,
-        size: layout.size,
-        parts: layout.parts,
-        body_bytes: body_bytes as u32,
-    };
-    postcard::to_slice(&header, start).map_err(|_| Error::BufferTooSmall)?;
-    let snapshot = buffer.get_mut(..FRAME_BYTES + body_bytes).ok_or(Error::BufferTooSmall)?;
-    let (covered, crc) =
-        snapshot.split_at_mut_checked(HEADER_BYTES + body_bytes).ok_or(Error::BufferTooSmall)?;
-    crc.iter_mut().zip(CRC.checksum(covered).to_le_bytes()).for_each(|(to, byte)| *to = byte);
-    Ok(snapshot)
+    out.used.and_then(|body_bytes| enclose(layout, buffer, body_bytes)).ok_or(Error::BufferTooSmall)
+}
+
+/// Puts the header before a body that is in place, and the CRC after it.
+#[inline(never)]
+fn enclose(layout: Layout, buffer: &mut [u8], body_bytes: usize) -> Option<&[u8]> {
+    let header = Header { version: FORMAT_VERSION, layout, body_bytes: body_bytes as u32 };
+    let snapshot = buffer.get_mut(..FRAME_BYTES + body_bytes)?;
+    let (covered, crc) = snapshot.split_at_mut_checked(HEADER_BYTES + body_bytes)?;
+    *covered.first_chunk_mut()? = header.to_bytes();
+    *crc.first_chunk_mut()? = checksum(covered);
+    Some(snapshot)
 }
 
 /// Writes fields as postcard.
@@ -173,17 +188,31 @@ impl Decoder<'_> {
     }
 
     /// Lets `read` take the fields that are left, and refuses any that it leaves.
+    #[inline(always)]
     pub(crate) fn finish<V>(mut self, read: impl FnOnce(&mut Self) -> Result<V>) -> Result<V> {
         let value = read(&mut self)?;
         if self.unread.is_empty() { Ok(value) } else { Err(Error::Malformed) }
     }
+
+    /// Reads the state into the estimator that `make` gives, right where that left it.
+    #[inline(always)]
+    pub(crate) fn lend<E: Snapshot, V>(
+        mut self,
+        make: impl FnOnce(&mut Self) -> Result<E>,
+        keep: impl FnOnce(&E) -> V,
+    ) -> Result<V> {
+        let mut made = make(&mut self);
+        let estimator = made.as_mut().map_err(|error| *error)?;
+        self.finish(|input| estimator.read_state(input)).map(|()| keep(estimator))
+    }
 }
 
 impl Take for Decoder<'_> {
-    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Result<V> {
-        let (value, rest) = postcard::take_from_bytes(self.unread).map_err(|_| Error::Malformed)?;
+    #[inline(never)]
+    fn take<V: serde::de::DeserializeOwned>(&mut self) -> Option<V> {
+        let (value, rest) = postcard::take_from_bytes(self.unread).ok()?;
         self.unread = rest;
-        Ok(value)
+        Some(value)
     }
 
     fn stores(&self) -> bool {

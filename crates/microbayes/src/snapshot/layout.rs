@@ -41,9 +41,13 @@ macro_rules! models {
         impl Model {
             $(#[doc = concat!("Holds ", $name, ".")] pub const $constant: Self = Self($id);)+
 
-            /// Apart from `name`, so that a restore does not link the names.
-            const fn is_ours(self) -> bool {
-                matches!(self, $(Self::$constant)|+)
+            /// Apart from `name`, so that a restore does not link the names. A `match` would be a
+            /// table of 500 bytes on a Cortex-M0.
+            fn is_ours(self) -> bool {
+                [$($id),+].iter().any(|&id: &u8| {
+                    microbayes_math::givens::stay_rolled();
+                    id == self.0
+                })
             }
 
             const fn name(self) -> Option<&'static str> {

@@ -126,6 +126,17 @@ pub trait FromSnapshot: Snapshot + Sized {
             Ok(estimator)
         })
     }
+
+    /// Lends `keep` the estimator that [`from_snapshot`](Self::from_snapshot) would give. The stack
+    /// then holds one copy of it, where returning it takes several.
+    ///
+    /// # Errors
+    /// The same.
+    #[cfg(feature = "snapshot")]
+    fn lend_from_snapshot<V>(bytes: &[u8], keep: impl FnOnce(&Self) -> V) -> Result<V> {
+        let input = Frame::open_for(bytes, Self::LAYOUT.model)?.body(Self::LAYOUT)?;
+        input.lend(Self::read_settings, keep)
+    }
 }
 
 /// Implements `Serialize` and `Deserialize` for a type that is [`FromSnapshot`].

@@ -148,9 +148,9 @@ struct Source<'de, A: SeqAccess<'de>> {
 }
 
 impl<'de, A: SeqAccess<'de>> Take for Source<'de, A> {
-    fn take<V: DeserializeOwned>(&mut self) -> Result<V> {
+    fn take<V: DeserializeOwned>(&mut self) -> Option<V> {
         let element = self.sequence.next_element().map_err(|error| self.failure = Some(error));
-        element.ok().flatten().ok_or(Error::Malformed)
+        element.ok().flatten()
     }
 
     fn stores(&self) -> bool {
