@@ -22,7 +22,8 @@ jobs:
       # A task would install these itself, but it uses sudo only after asking at a terminal.
       - run: |
           sudo apt-get update
-          sudo apt-get install --yes --no-install-recommends gcc-arm-none-eabi libnewlib-arm-none-eabi
+          sudo apt-get install --yes --no-install-recommends gcc-arm-none-eabi libnewlib-arm-none-eabi \
+            gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf
       - run: .ci/run
 
   # test-all leaves out the checks that need Linux, and names them.

@@ -1,7 +1,8 @@
 # The C example and the C library's tests. Set MICROBAYES to a folder that `cargo xtask c-library`
-# wrote, and MODELS to one with the headers that `microbayes export` wrote.
+# or `dist` wrote, MODELS to one with the headers that `microbayes export` wrote, and for a chip
+# STARTUP to its file in board/.
 cmake_minimum_required(VERSION 3.13)
-project(microbayes_example C CXX)
+project(microbayes_example C)
 
 include("${MICROBAYES}/microbayes.cmake")
 
@@ -13,26 +14,25 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Os -Wall -Wextra -Wconversion -Wshadow -pedantic -Werror)
 
 function(add_program name)
-  add_executable(${name} ${ARGN})
+  add_executable(${name} ${ARGN} ${STARTUP})
   target_include_directories(${name} PRIVATE "${MODELS}")
   target_link_libraries(${name} PRIVATE microbayes::microbayes m)
-  if(CMAKE_CROSSCOMPILING)
-    target_sources(${name} PRIVATE board/startup.c)
-  endif()
 endfunction()
 
 add_program(example example.c)
-add_program(answers tests/answers.c)
-add_program(kalman tests/kalman.c)
-add_program(refusals tests/refusals.c)
-add_program(sums tests/sums.c)
+foreach(test answers format_1 kalman refusals sums)
+  add_program(${test} tests/${test}.c)
+endforeach()
 
 if(CMAKE_CROSSCOMPILING)
-  add_program(float_modes tests/float_modes.c)
-  add_program(without_regression tests/flash.c)
-  add_program(with_sums tests/sums_flash.c)
-  add_program(with_regression tests/flash.c)
-  target_compile_definitions(with_regression PRIVATE WITH_REGRESSION)
+  foreach(test float_modes instructions stack)
+    add_program(${test} tests/${test}.c)
+  endforeach()
+  foreach(use NOTHING EXACT ROBUST SUMS)
+    add_program(flash_${use} tests/flash.c)
+    target_compile_definitions(flash_${use} PRIVATE ${use})
+  endforeach()
 else()
+  enable_language(CXX)
   add_program(cplusplus tests/cplusplus.cpp)
 endif()

@@ -125,7 +125,6 @@ fn small_regression(meter: &mut Meter) -> Outcome {
     Ok(())
 }
 
-/// Loading takes several times a struct's size in stack, so a larger one would not fit the Cortex-M0.
 fn large_regression(meter: &mut Meter) -> Outcome {
     let mut model = regression::<10>()?;
     compare!(meter, model, mbayes_regression10_load, LONG, rows::<10>(),

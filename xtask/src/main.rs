@@ -84,10 +84,21 @@ enum Task {
         /// The Rust target, such as thumbv7em-none-eabihf
         #[arg(long)]
         target: String,
-        /// The folder for the library, the header and the CMake file
+        /// The processor, such as cortex-m33. With it, a soft-float target uses the chip's FPU
+        #[arg(long)]
+        cpu: Option<String>,
+        /// The folder for the library, the headers and the files for CMake and Make
         #[arg(long, value_name = "DIR")]
         out: PathBuf,
     },
+    /// Build the C library for every listed chip, as one bundle for people with no Rust
+    Dist {
+        /// The bundle's folder
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+    /// Link each library of the bundle with GCC alone, and compare its bits with the host's
+    DistCheck,
     /// Renew the C library's committed header
     CHeader,
     /// Run the C example and tests on the host and two boards, and measure the library's costs
@@ -181,7 +192,11 @@ fn run(task: Task) -> Result<()> {
             write.then(|| calibration::write(&cases)).transpose()?;
             print(json, &cases, || calibration::tables(&cases))
         }
-        Task::CLibrary { target, out } => runner::c_library::build(&target, &out),
+        Task::CLibrary { target, cpu, out } => {
+            runner::c_library::build(&target, cpu.as_deref(), &out)
+        }
+        Task::Dist { out } => runner::c_library::write_bundle(&out),
+        Task::DistCheck => runner::c_library::check_bundle(),
         Task::CHeader => runner::c_library::write_header(),
         Task::CCheck => runner::c_library::check(),
         Task::Embassy { cut_power } => {

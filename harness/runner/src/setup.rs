@@ -81,10 +81,23 @@ pub fn arm_gcc() -> Result<()> {
         "Arm.GnuArmEmbeddedToolchain",
     ];
     provide(&[Tool { program: "arm-none-eabi-gcc with newlib", packages }], |_| {
-        // For a library that it cannot find, GCC prints the bare name.
-        let found = process::read(Command::new("arm-none-eabi-gcc").arg("-print-file-name=libc.a"));
-        found.is_ok_and(|path| Path::new(path.trim()).is_absolute())
+        gcc_has("arm-none-eabi-gcc", "libc.a")
     })
+}
+
+/// The same for RISC-V, with picolibc. Only Debian and Ubuntu are known to package both.
+pub fn riscv_gcc() -> Result<()> {
+    let packages = ["gcc-riscv64-unknown-elf picolibc-riscv64-unknown-elf"; 5];
+    let is_there = |_: &Tool| gcc_has("riscv64-unknown-elf-gcc", "picolibc.specs");
+    let tool = Tool { program: "riscv64-unknown-elf-gcc with picolibc", packages };
+    ensure!(is_there(&tool) || which::which("apt-get").is_ok(), "{} is missing", tool.program);
+    provide(&[tool], is_there)
+}
+
+fn gcc_has(gcc: &str, file: &str) -> bool {
+    // For a file that it cannot find, GCC prints the bare name.
+    let found = process::read(Command::new(gcc).arg(format!("-print-file-name={file}")));
+    found.is_ok_and(|path| Path::new(path.trim()).is_absolute())
 }
 
 /// Runs a Python that can make virtual environments, which Debian packages apart.

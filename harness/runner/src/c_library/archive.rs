@@ -1,4 +1,4 @@
-//! The folder that a C project takes: the library, its headers and its CMake file.
+//! The folder that a C project takes: the library, its headers and its build files.
 //!
 //! The archive that rustc makes also defines `memcpy`, the soft floats and some of `math.h`, and
 //! would take those over from newlib and libgcc for the whole program. This one holds only our code.
@@ -17,13 +17,32 @@ use super::{crate_folder, header};
 pub(super) const NAME: &str = "libmicrobayes.a";
 
 pub(super) fn install(object: &[u8], out: &Path) -> Result<()> {
-    let sizes = sizes_header(&parse(object)?)?;
-    let include = out.join("include");
-    fs::create_dir_all(&include).with_context(|| format!("cannot make {}", include.display()))?;
-    fs::write(include.join("microbayes_sizes.h"), sizes)?;
-    fs::copy(header::committed(), include.join("microbayes.h"))?;
-    fs::copy(crate_folder().join("cmake/microbayes.cmake"), out.join("microbayes.cmake"))?;
+    write_headers(&sizes_header(object)?, &out.join("include"))?;
+    write_build_files(out)?;
+    write_library(object, out)
+}
 
+pub(super) fn write_headers(sizes: &str, out: &Path) -> Result<()> {
+    make_folder(out)?;
+    fs::write(out.join("microbayes_sizes.h"), sizes)?;
+    fs::copy(header::committed(), out.join("microbayes.h"))?;
+    Ok(())
+}
+
+/// The files that CMake and Make include.
+pub(super) fn write_build_files(out: &Path) -> Result<()> {
+    for name in ["microbayes.cmake", "microbayes.mk"] {
+        fs::copy(crate_folder().join("bundle").join(name), out.join(name))?;
+    }
+    Ok(())
+}
+
+pub(super) fn make_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))
+}
+
+pub(super) fn write_library(object: &[u8], out: &Path) -> Result<()> {
+    make_folder(out)?;
     let members = [NewArchiveMember::new(object, &DEFAULT_OBJECT_READER, "microbayes.o".into())];
     let mut archive = File::create(out.join(NAME))?;
     ar_archive_writer::write_archive_to_stream(
@@ -55,8 +74,8 @@ fn parse(object: &[u8]) -> Result<object::File<'_>> {
 }
 
 /// The compiler alone knows how large the core's types are, so the library has each as a symbol.
-fn sizes_header(object: &object::File) -> Result<String> {
-    let mut sizes = BTreeMap::new();
+pub(super) fn sizes_header(object: &[u8]) -> Result<String> {
+    let (object, mut sizes) = (parse(object)?, BTreeMap::new());
     for symbol in object.symbols().filter(ObjectSymbol::is_global) {
         let name = symbol.name()?;
         if let Some(section) = symbol.section_index().filter(|_| name.starts_with("MBAYES_")) {
@@ -66,7 +85,7 @@ fn sizes_header(object: &object::File) -> Result<String> {
         }
     }
     let mut header = String::from(
-        "// The sizes in this build of libmicrobayes.a, written by `cargo xtask c-library`.\n\
+        "// The sizes in this build of libmicrobayes.a, to which this file belongs.\n\
          #ifndef MICROBAYES_SIZES_H\n#define MICROBAYES_SIZES_H\n\n",
     );
     for (name, size) in sizes {

@@ -10,25 +10,30 @@ use super::programs::Programs;
 use crate::firmware::Image;
 use crate::{Board, Sources, costs, root};
 
-/// What one 4-feature regression adds to a program on the Cortex-M4F, and 5% more.
-const MOST_FLASH: u64 = 14_650;
-
-/// What two coefficients by integer sums may add, with a solve, sds, save and restore.
-const MOST_FLASH_OF_SUMS: u64 = 12 * 1024;
+/// The programs of `harness/c/tests/flash.c`, and the bytes that each may add to an empty one: on
+/// the Cortex-M0 with its soft floats, and on the Cortex-M4F.
+const MOST_FLASH: [(&str, [u64; 2]); 3] = [
+    ("flash_EXACT", [35 * KB, 29 * KB]),
+    ("flash_ROBUST", [42 * KB, 35 * KB]),
+    ("flash_SUMS", [8 * KB, 8 * KB]),
+];
+const KB: u64 = 1024;
 
 pub(super) fn hold_flash(board: Board, programs: &Programs) -> Result<()> {
     let flash = |program| {
-        let bytes = fs::read(programs.path(program))?;
+        let bytes = fs::read(programs.build(program)?)?;
         let elf = object::File::parse(&*bytes)?;
         let sections = [".text", ".data"].into_iter().filter_map(|name| elf.section_by_name(name));
         anyhow::Ok(sections.map(|section| section.size()).sum::<u64>())
     };
-    let growth = flash("with_regression")? - flash("without_regression")?;
-    eprintln!("{board}: a 4-feature regression adds {growth} bytes of flash");
-    ensure!(board != Board::CORTEX_M4F || growth <= MOST_FLASH, "that is over {MOST_FLASH}");
-    let growth = flash("with_sums")? - flash("without_regression")?;
-    eprintln!("{board}: integer sums add {growth} bytes of flash");
-    ensure!(growth <= MOST_FLASH_OF_SUMS, "that is over {MOST_FLASH_OF_SUMS}");
+    let (empty, mut too_large) = (flash("flash_NOTHING")?, Vec::new());
+    for (program, [on_m0, on_m4f]) in MOST_FLASH {
+        let most = if board == Board::CORTEX_M0 { on_m0 } else { on_m4f };
+        let growth = flash(program)? - empty;
+        eprintln!("{board}: {program} adds {growth} bytes, and may add {most}");
+        too_large.extend((growth > most).then_some(program));
+    }
+    ensure!(too_large.is_empty(), "too much flash: {}", too_large.join(", "));
     Ok(())
 }
 

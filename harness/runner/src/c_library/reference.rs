@@ -14,6 +14,7 @@ use microbayes::mcmc::{Chain, Goal, Summary};
 use microbayes::mixture::Mixture;
 use microbayes::prelude::*;
 use microbayes::regression::{Noise, Prior, Regression};
+use tempfile::TempDir;
 
 use crate::process;
 
@@ -27,8 +28,38 @@ impl Sensors {
     }
 }
 
+/// The models that the example loads, and what it must print.
+pub(super) struct Reference {
+    models: TempDir,
+    results: Vec<f32>,
+}
+
+impl Reference {
+    pub(super) fn new() -> Result<Self> {
+        let models = tempfile::tempdir()?;
+        export_models(models.path())?;
+        Ok(Self { results: results(models.path())?, models })
+    }
+
+    /// The folder of the models' headers.
+    pub(super) fn models(&self) -> &Path {
+        self.models.path()
+    }
+
+    /// Fails unless the last word of each line is the bits of the result in its place.
+    pub(super) fn require_same(&self, output: &str) -> Result<()> {
+        let results = &self.results;
+        ensure!(output.lines().count() == results.len(), "Rust has {results:?}, and C:\n{output}");
+        for (line, result) in output.lines().zip(results) {
+            let bits = format!("{:08x}", result.to_bits());
+            ensure!(line.ends_with(&bits), "Rust gives {result} ({bits}), and C:\n{line}");
+        }
+        Ok(())
+    }
+}
+
 /// Fits a log with the command, and leaves each model in `folder` as a snapshot and as a header.
-pub(super) fn export_models(folder: &Path) -> Result<()> {
+fn export_models(folder: &Path) -> Result<()> {
     let (mut log, mut sensors) = (String::from("amps,g\n"), Sensors(2));
     for (amps, g) in [(0.4, 0.03), (3.1, 0.35)].repeat(100) {
         writeln!(log, "{},{}", amps + 0.2 * sensors.noise(), g + 0.02 * sensors.noise())?;
@@ -58,18 +89,8 @@ pub(super) fn export_models(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Fails unless the last word of each line is the bits of the result in its place.
-pub(super) fn require_same(output: &str, results: &[f32]) -> Result<()> {
-    ensure!(output.lines().count() == results.len(), "Rust has {results:?}, and C:\n{output}");
-    for (line, result) in output.lines().zip(results) {
-        let bits = format!("{:08x}", result.to_bits());
-        ensure!(line.ends_with(&bits), "Rust gives {result} ({bits}), and C:\n{line}");
-    }
-    Ok(())
-}
-
 /// What the example must print, in order.
-pub(super) fn results(models: &Path) -> Result<Vec<f32>> {
+fn results(models: &Path) -> Result<Vec<f32>> {
     let sensors = &mut Sensors(1);
     let parts = [
         calibration(sensors)?,
