@@ -14,7 +14,7 @@ use crate::{Density, assert_mean, sample};
 
 /// Fits one of NIST's nonlinear regressions from both of its starts, under a flat prior. Returns
 /// the largest errors: relative, and in posterior sds.
-fn nist_errors<T: Real, const D: usize>(name: &str, model: fn(&[T; D], T) -> T) -> (f64, f64)
+fn nist_errors<T: Real, const D: usize>(name: &str, model: fn(&[T; D], &[T]) -> T) -> (f64, f64)
 where
     Size<D>: Supported,
 {
@@ -23,20 +23,23 @@ where
         |line: &str| line.split_whitespace().filter_map(|word| word.parse().ok()).collect();
     let lines: Vec<Vec<f64>> = text.lines().map(numbers).collect();
     // Each parameter's row has two starts, the certified value and its sd.
-    let (parameters, noise, readings) = (&lines[40..40 + D], lines[42 + D][0], &lines[60..]);
+    let (parameters, noise) = (&lines[40..40 + D], lines[42 + D][0]);
+    let reading = if name == "Nelson" { f64::ln } else { f64::from };
+    let split =
+        |row: &Vec<f64>| (T::of(reading(row[0])), row[1..].iter().map(|&x| T::of(x)).collect());
+    let readings: Vec<(T, Vec<T>)> = lines[60..].iter().map(split).collect();
     let ln_density: Density<T, D> = &|b| {
-        let misfit =
-            |row: &Vec<f64>| ((T::of(row[0]) - model(b, T::of(row[1]))) / T::of(noise)).squared();
+        let misfit = |(y, x): &(T, Vec<T>)| ((*y - model(b, x)) / T::of(noise)).squared();
         -T::HALF * readings.iter().fold(T::ZERO, |sum, row| sum + misfit(row))
     };
 
     let mut worst = (0.0_f64, 0.0_f64);
     for start in 0..2 {
         let start = std::array::from_fn(|i| T::of(parameters[i][start]));
-        let laplace = maximize(ln_density, start, 2000).unwrap().laplace().unwrap();
+        let laplace = maximize(ln_density, start, 20_000).unwrap().laplace().unwrap();
         for ((found, sd), row) in laplace.map().into_iter().zip(laplace.sd()).zip(parameters) {
             let error = (found.to_f64() - row[2]).abs();
-            worst = (worst.0.max(error / row[2]), worst.1.max(error / row[3]));
+            worst = (worst.0.max(error / row[2].abs()), worst.1.max(error / row[3]));
             // NIST's sds leave out the model's second derivatives, which is a few percent here.
             assert_relative(sd.to_f64(), row[3], 0.05);
         }
@@ -45,12 +48,12 @@ where
     worst
 }
 
-fn misra<T: Real>(&[b1, b2]: &[T; 2], x: T) -> T {
-    b1 * (T::ONE - (-b2 * x).exp())
+fn misra<T: Real>(&[b1, b2]: &[T; 2], x: &[T]) -> T {
+    b1 * (T::ONE - (-b2 * x[0]).exp())
 }
 
-fn chwirut<T: Real>(&[b1, b2, b3]: &[T; 3], x: T) -> T {
-    (-b1 * x).exp() / (b2 + b3 * x)
+fn chwirut<T: Real>(&[b1, b2, b3]: &[T; 3], x: &[T]) -> T {
+    (-b1 * x[0]).exp() / (b2 + b3 * x[0])
 }
 
 #[test]
@@ -60,6 +63,28 @@ fn nist_nonlinear_regressions() {
     assert!(nist_errors("Chwirut2", chwirut::<f64>).0 < 1e-6);
     assert!(nist_errors("Misra1a", misra::<f32>).1 < 0.05);
     assert!(nist_errors("Chwirut2", chwirut::<f32>).1 < 0.05);
+    // These two peaks lie in narrow valleys that bend.
+    assert!(
+        nist_errors::<f64, 3>("Bennett5", |&[a, b, c], x| a * (b + x[0]).powf(-1.0 / c)).0 < 1e-6
+    );
+    assert!(
+        nist_errors::<f32, 3>("Nelson", |&[a, b, c], x| a - b * x[0] * (-c * x[1]).exp()).1 < 0.05
+    );
+}
+
+/// Along y = x² the sd is 1, and across it the `width`. At the peak those are the axes.
+#[test]
+fn a_peak_in_a_narrow_valley_that_bends() {
+    fn check<T: Real>(width: f64) {
+        let ln_density: Density<T, 2> =
+            &|&[x, y]| -T::HALF * (x * x + ((y - x * x) / T::of(width)).squared());
+        let start = [T::of(0.1), T::of(0.02)];
+        let sds = maximize(ln_density, start, 20_000).unwrap().laplace().unwrap().sd();
+        assert_relative(sds[0].to_f64(), 1.0, 0.05);
+        assert_relative(sds[1].to_f64(), width, 0.05);
+    }
+    check::<f32>(0.05);
+    check::<f64>(1e-3);
 }
 
 /// For a normal density the approximation is exact.
@@ -122,7 +147,9 @@ fn a_barometer_in_f32() {
 
 #[test]
 fn peaks_that_are_not_smooth_have_a_map_but_no_approximation() {
-    let densities: [Density<f64, 2>; 3] = [
+    let densities: [Density<f64, 2>; 5] = [
+        &|&[x, y]| -(x - 2.0).abs().powi(3) - (y - 3.0).powi(2),
+        &|&[x, y]| -(x - 2.0).powi(4) - (y - 3.0).powi(2),
         &|&[x, y]| -(x - 2.0).abs() - (y - 3.0).powi(2),
         &|&[x, y]| if x > 2.0 { f64::NEG_INFINITY } else { x - (y - 3.0).powi(2) },
         &|&[x, y]| -(x + y - 5.0).powi(2),

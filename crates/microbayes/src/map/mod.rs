@@ -135,7 +135,7 @@ where
         let tolerance = T::EPSILON.sqrt().greater(T::of(4.0) * T::EPSILON * size);
         let (scales, all_found) = objective.scales(before, T::ONE.greater(size / T::of(256.0)))?;
         let collapsed = simplex::nelder_mead(objective, &scales, tolerance)?;
-        if let Some((whitening, ln_peak)) = newton::maximize(objective)? {
+        if let Some((whitening, ln_peak)) = newton::maximize(objective, collapsed)? {
             return Ok((true, Some(Laplace { whitening, ln_peak })));
         }
         // A simplex can stall on a slope, so a peak that is not smooth must survive a fresh one.
