@@ -5,7 +5,7 @@
 use std::array::from_fn;
 
 use microbayes::mcmc::{Chain, Doubt, Goal, Outcome, Summary, Support};
-use microbayes::{Error, Pcg32, Real, Size, Supported};
+use microbayes::{Pcg32, Real, Size, Supported};
 
 use crate::{Density, assert_mean, sample};
 
@@ -25,8 +25,6 @@ struct Shares {
     wrong: f64,
     heavy_tails: f64,
     another_mode: f64,
-    /// Warm-up found no shape, so the checks were never reached.
-    unsettled: f64,
 }
 
 struct Case<'a, const D: usize> {
@@ -59,12 +57,11 @@ where
                 }
                 Ok(Outcome::Doubtful(Doubt::HeavyTails { .. })) => shares.heavy_tails += 1.0,
                 Ok(Outcome::Doubtful(Doubt::AnotherMode)) => shares.another_mode += 1.0,
-                Err(Error::NotKnownYet { .. }) => shares.unsettled += 1.0,
                 _ => {}
             }
         }
-        let Shares { precise, wrong, heavy_tails, another_mode, unsettled } = &mut shares;
-        for count in [precise, wrong, heavy_tails, another_mode, unsettled] {
+        let Shares { precise, wrong, heavy_tails, another_mode } = &mut shares;
+        for count in [precise, wrong, heavy_tails, another_mode] {
             *count /= runs;
         }
         let test = std::thread::current();
@@ -103,11 +100,17 @@ fn no_check_objects_to_a_long_proper_ridge() {
     for length in [1e3, 1e6] {
         let ln_density: Density<f64, 2> = &|&[a, b]| -0.25 * squares(&[a + b, (a - b) / length]);
         let both = Case { ln_density, ends: [FREE; 2], means: [0.0; 2] }.check(0.02, |x| *x);
-        assert!(
-            both.iter()
-                .all(|shares| shares.precise >= 0.75 && shares.precise + shares.unsettled >= 0.98)
-        );
+        assert!(both.iter().all(|shares| shares.precise >= 0.98));
     }
+}
+
+#[test]
+fn a_window_that_looks_close_by_chance_does_not_hold_warm_up_back() {
+    let ln_density: Density<f64, 2> = &|&[a, b]| -0.25 * squares(&[a + b, (a - b) / 1e6]);
+    // With this seed the second window does, when the fit is a millionth of the ridge's length.
+    let (mut chain, mut rng) = (Chain::adaptive(ln_density, [0.5; 2]).unwrap(), Pcg32::new(37, 77));
+    let outcome = chain.run(ln_density, &mut rng, &mut Summary::new(), Goal::ess(400.0, 20_000));
+    assert_eq!(outcome, Ok(Outcome::Precise));
 }
 
 #[test]

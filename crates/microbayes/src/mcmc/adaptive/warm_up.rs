@@ -59,6 +59,8 @@ where
     Size<D>: Supported,
 {
     const FIRST_WINDOW: u32 = (120 + D * (16 + 4 * D)) as u32;
+    /// The square of the whitened radius that holds nearly all draws of a close fit.
+    const REACH: u32 = (16 + 4 * D) as u32;
     pub(super) const DEFAULT_LIMIT: u32 = 300 * Self::FIRST_WINDOW;
 
     pub(super) fn new(limit: u32) -> Self {
@@ -178,7 +180,7 @@ where
     /// draw counts as so far out that the sums overflow.
     fn record(&mut self, z: [T; D]) {
         let z = z.map(|z| limited(z, -1e12, 1e12));
-        let (distance, reach) = (packed::dot(&z, &z), T::from_u32(16 + 4 * D as u32));
+        let (distance, reach) = (packed::dot(&z, &z), T::from_u32(Self::REACH));
         if self.close_windows > 0 && distance > reach {
             let shrink = (reach / distance).sqrt();
             self.window.observe(z.map(|z| z * shrink));
@@ -204,9 +206,13 @@ where
 
         let close = tuning.whitening.refine(&factor) && near;
         let settled = precise && change < T::of(SETTLED);
+        // On a long ridge a window can look close by chance. The chain then leaves the fit behind, and
+        // its draws, if they were still pulled in, would never show the ridge's length.
+        let has_left =
+            T::TWO * packed::dot(&self.window.mean, &self.window.mean) > T::from_u32(Self::REACH);
         if close {
             self.close_windows = self.close_windows.saturating_add(1);
-        } else if climbing || self.window.overflowed {
+        } else if climbing || has_left || self.window.overflowed {
             self.close_windows = 0;
         }
         // Only moments need more draws to get better.
