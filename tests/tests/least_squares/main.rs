@@ -1,5 +1,6 @@
 //! Nonlinear least squares, against certified answers, the linear regression and its own coverage.
 
+mod forms;
 mod nist;
 mod nist_curves;
 
