@@ -1,7 +1,7 @@
 //! Whether a sampler's draws can be trusted.
 
-use microbayes_diagnostics::{ParameterSummary, Summary, e_bfmi, short_list};
-use microbayes_io::draws::{Draws, Transitions};
+use microbayes_diagnostics::{Concern, ParameterSummary, Summary, Undefined, e_bfmi, short_list};
+use microbayes_io::draws::{Draws, Method, Transitions};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -20,22 +20,24 @@ pub struct Findings {
     pub notes: Vec<String>,
     /// The MCSE that is wanted for each mean, as a share of the sd.
     wanted_mcse: f64,
+    method: Method,
 }
 
 impl Findings {
     /// Checks `draws`. Each mean is wanted to within this share of its sd.
     pub fn of(draws: &Draws, wanted_mcse: f64) -> Self {
-        let summary =
+        let mut summary =
             Summary::new(draws.parameters.iter().map(|p| (p.name.as_str(), &p.chains[..])));
+        for parameter in &mut summary.parameters {
+            keep_what_applies(parameter, &draws.method);
+        }
         let mut warnings: Vec<String> =
             draws.warnings.iter().map(|text| format!("{text}.")).collect();
         warnings.extend(identical_chains(draws));
         warnings.extend(sampler_warnings(&draws.transitions));
-        // The reader has warned of that, and advice on chains would mislead.
-        if !draws.lacks_chains {
-            warnings.extend(summary.warnings().iter().map(ToString::to_string));
-        }
-        Self { summary, warnings, notes: draws.notes.clone(), wanted_mcse }
+        warnings.extend(summary.warnings().iter().map(ToString::to_string));
+        let (notes, method) = (draws.notes.clone(), draws.method.clone());
+        Self { summary, warnings, notes, wanted_mcse, method }
     }
 
     /// The number of chains.
@@ -46,16 +48,32 @@ impl Findings {
     /// How much there was to judge by.
     pub fn extent(&self) -> String {
         let draws = counted(self.summary.draws_per_chain as u64, "draw");
-        format!("{} of {draws}", counted(self.chains() as u64, "chain"))
+        let (count, method) = (self.chains() as u64, self.method.name());
+        match self.method {
+            Method::Optimum => format!("{} of Stan's `{method}`", counted(count, "run")),
+            Method::Approximation(_) => {
+                format!("{} of Stan's `{method}`, with {draws}", counted(count, "run"))
+            }
+            _ => format!("{} of {draws}", counted(count, "chain")),
+        }
     }
 
     /// The verdict, in words.
     pub fn verdict(&self) -> String {
         let headline = self.summary.headline();
-        match self.warnings.len() {
-            0 => headline,
+        match self.method {
+            Method::Optimum => "This is a point estimate, with no draws to check. For error bars, \
+                                run Stan's `sample` or `laplace`."
+                .to_owned(),
+            Method::Approximation(_) => "These draws are of an approximation, and cannot show how \
+                                         near it is to the posterior. Compare them with a run of \
+                                         Stan's `sample`."
+                .to_owned(),
+            _ if self.warnings.is_empty() => headline,
             _ if self.summary.is_trusted() => {
-                format!("{headline} But the run has other faults: see the warnings.")
+                "The run has faults that R-hat and the effective sample size do not show: see the \
+                 warnings."
+                    .to_owned()
             }
             _ => format!("{headline} The warnings say why."),
         }
@@ -65,7 +83,11 @@ impl Findings {
     pub fn precision(&self) -> Option<String> {
         let (more, name) = self.summary.more_draws_for(self.wanted_mcse)?;
         let (share, name) = (self.wanted_mcse, printable(name));
-        let caveat = if self.summary.is_trusted() { "" } else { ", if the chains come to mix" };
+        let caveat = match (self.summary.is_trusted(), self.warnings.is_empty()) {
+            (false, _) => ", if the chains come to mix",
+            (true, false) => ", but for those faults",
+            (true, true) => "",
+        };
         Some(match more {
             0 => format!("The Monte Carlo error of every mean is within {share} sd{caveat}."),
             _ => format!(
@@ -102,6 +124,22 @@ impl Serialize for Findings {
             "warnings": self.warnings,
         });
         value.serialize(serializer)
+    }
+}
+
+/// Clears the statistics and concerns that mean nothing for rows which were made by this `method`.
+fn keep_what_applies(parameter: &mut ParameterSummary, method: &Method) {
+    let p = parameter;
+    if *method == Method::FixedParameters {
+        p.concerns.retain(|&concern| concern != Concern::Constant);
+    }
+    if !method.has_chains() {
+        p.concerns
+            .retain(|concern| matches!(concern, Concern::Undefined(Undefined::NotFinite { .. })));
+        [p.mcse_mean, p.mcse_sd, p.ess_bulk, p.ess_tail, p.rhat] = [None; 5];
+    }
+    if *method == Method::Optimum {
+        [p.sd, p.q5, p.q50, p.q95] = [None; 4];
     }
 }
 

@@ -102,6 +102,32 @@ fn the_exit_status_follows_the_warnings_and_the_choice_of_draws() {
 }
 
 #[test]
+fn stans_other_methods_get_a_verdict_that_fits_them() {
+    let folder = TempDir::new().unwrap();
+    let draws = sound().concat().iter().fold(String::new(), |rows, x| rows + &format!("0,2,{x}\n"));
+    for (setting, rows, status, said) in [
+        ("method = optimize", "-9,1,0.5\n-5,2,0.2468\n", 1, "0.2468"),
+        ("method = optimize", "-5,2,0.25\n", 1, "This is a point estimate"),
+        ("method = variational", &draws, 1, "1 run of Stan's `variational`, with 999 draws"),
+        ("method = pathfinder", &draws, 1, "These draws are of an approximation"),
+        ("algorithm = fixed_param", &draws, 0, "fine for every parameter"),
+    ] {
+        let text = format!("# stan_version_major = 2\n# {setting}\nlp__,a,b\n{rows}");
+        fs::write(folder.path().join("draws.csv"), text).unwrap();
+        let output = diagnose(&folder, "draws.csv --strict --report page.html");
+        let shown = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.code() == Some(status) && shown.contains(said), "{setting}: {shown}");
+        if status == 1 {
+            assert!(
+                !["chain", "trusted", "fine", "!"].iter().any(|it| shown.contains(it)),
+                "{shown}"
+            );
+            assert!(json(&folder, "draws.csv")["parameters"][1]["rhat"].is_null());
+        }
+    }
+}
+
+#[test]
 fn a_name_chooses_the_parts_of_a_tuple_or_a_complex_number() {
     let names = ["pair:1", "pair:2", "z.real", "z.imag", "zeta"];
     let folder = folder_with(&names.map(|name| (name, sound())));

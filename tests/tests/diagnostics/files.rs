@@ -191,5 +191,7 @@ fn a_header_with_a_spare_name_never_hides_a_divergence() {
 #[test]
 fn a_variational_file_starts_with_its_mean() {
     let file = "# stan_version_major = 2\n# method = variational\nlp__,x\n0,5\n0,1\n0,2\n";
-    assert!(check(&[file], "x [[1.0, 2.0]]").lacks_chains);
+    assert!(!check(&[file], "x [[1.0, 2.0]]").method.has_chains());
+    let error = try_read(&["x\n1\n2\n", file]).unwrap_err().to_string();
+    assert!(error.contains("its method is `variational`, not `sample`"), "{error}");
 }

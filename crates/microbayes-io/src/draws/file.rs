@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use super::MAX_CHAINS;
 use super::header::{Role, roles};
-use super::stan::Settings;
+use super::stan::{Method, Settings};
 use crate::cells::check_decimal_mark;
 use crate::{Entry, Error, Layout, Options, Records, Result, Source, excerpt, parse_number};
 
@@ -17,7 +17,7 @@ pub(super) struct DrawsFile {
     pub(super) chains: Vec<Chain>,
     pub(super) max_depth: f64,
     pub(super) model: Option<String>,
-    pub(super) is_markov: bool,
+    pub(super) method: Method,
     pub(super) notes: Vec<String>,
     pub(super) warnings: Vec<String>,
 }
@@ -271,17 +271,22 @@ impl Reader {
             }
         }
         self.chains.retain(|chain| chain.rows > self.settings.warmup_rows());
-        self.chains.iter_mut().flat_map(|chain| &mut chain.columns).for_each(Vec::shrink_to_fit);
+        let method = self.settings.method();
+        for column in self.chains.iter_mut().flat_map(|chain| &mut chain.columns) {
+            // An optimiser may have saved its iterations.
+            if method == Method::Optimum {
+                column.drain(..column.len().saturating_sub(1));
+            }
+            column.shrink_to_fit();
+        }
         let max_depth = self.settings.max_depth();
-        let (is_markov, model) =
-            (self.settings.method_without_chains().is_none(), self.settings.model);
         DrawsFile {
             name,
             roles: self.roles,
             chains: self.chains,
             max_depth,
-            model,
-            is_markov,
+            model: self.settings.model,
+            method,
             notes,
             warnings,
         }
@@ -321,7 +326,9 @@ impl Reader {
                  of the file: sort them, or tell the chains apart with a `chain` column"
             )
         });
-        let method = self.settings.method_without_chains().map(|method| {
+        let method = self.settings.method();
+        let method = (!method.has_chains()).then(|| {
+            let method = method.name();
             format!(
                 "Stan's method `{method}` makes no Markov chain, so R-hat and ESS say nothing of it"
             )

@@ -23,6 +23,7 @@ use rayon::prelude::*;
 
 use self::file::{Chain, DrawsFile};
 use self::header::{Role, Statistic};
+pub use self::stan::Method;
 use crate::{Error, Options, Result, Source, excerpt};
 
 /// The most chains in one file.
@@ -36,8 +37,8 @@ pub struct Draws {
     pub parameters: Vec<Parameter>,
     /// What the sampler recorded of itself in each chain.
     pub transitions: Vec<Transitions>,
-    /// Whether some rows are no Markov chain, as those of an optimiser are not.
-    pub lacks_chains: bool,
+    /// How they were made, which is the same for all files.
+    pub method: Method,
     /// What was done for the user, such as dropping warm-up.
     pub notes: Vec<String>,
     /// Reasons to doubt the files, such as a row that was cut off.
@@ -69,7 +70,8 @@ impl Draws {
     /// Reads the files side by side. Their columns are matched by name.
     ///
     /// # Errors
-    /// If a file is unreadable or broken, the files differ in their parameters, or none has a draw.
+    /// If a file is unreadable or broken, the files differ in their model, method or parameters, or
+    /// none has a draw.
     pub fn read(sources: Vec<Source>, options: &Options) -> Result<Self> {
         let files: Vec<_> =
             sources.into_par_iter().map(|source| DrawsFile::read(source, options)).collect();
@@ -85,6 +87,12 @@ impl Draws {
             if file.chains.is_empty() {
                 draws.warnings.push(format!("{}: it has no draws, and is left out", file.name));
             } else {
+                if first_with_draws.is_some() && file.method != draws.method {
+                    let (this, other) = (file.method.name(), draws.method.name());
+                    let cause =
+                        format!("its method is `{this}`, not `{other}`. Give the files of one run");
+                    return Err(Error::new(&file.name, cause));
+                }
                 let first = first_with_draws.get_or_insert_with(|| file.name.clone());
                 if let Some(this) = file.model.take()
                     && let other = model.get_or_insert_with(|| this.clone())
@@ -95,7 +103,7 @@ impl Draws {
                         format!("its model is {this}, not {other}. Give the chains of one model");
                     return Err(Error::new(&file.name, cause));
                 }
-                draws.lacks_chains |= !file.is_markov;
+                draws.method = file.method.clone();
                 draws.append(file, first)?;
             }
         }

@@ -1,5 +1,37 @@
 //! What CmdStan's files say of themselves.
 
+/// How the rows of a file were made.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Method {
+    /// They are the steps of Markov chains, as those of a plain table are taken to be.
+    #[default]
+    Sampling,
+    /// Stan's `fixed_param` holds the parameters still, and draws only what is generated from them.
+    FixedParameters,
+    /// Stan's `optimize` gives a point, which is the last row.
+    Optimum,
+    /// They are drawn from an approximation by Stan's method of this name, such as `variational`.
+    Approximation(String),
+}
+
+impl Method {
+    /// Stan's name for it.
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Sampling => "sample",
+            Self::FixedParameters => "fixed_param",
+            Self::Optimum => "optimize",
+            Self::Approximation(name) => name,
+        }
+    }
+
+    /// Whether R-hat and the effective sample size mean anything.
+    pub const fn has_chains(&self) -> bool {
+        matches!(self, Self::Sampling | Self::FixedParameters)
+    }
+}
+
 /// The settings in the comments above the draws, as far as they matter here.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Settings {
@@ -47,7 +79,7 @@ impl Settings {
     }
 
     pub(super) fn is_variational(&self) -> bool {
-        self.method_without_chains() == Some("variational")
+        self.method().name() == "variational"
     }
 
     /// Whether `lp__` is only filled with zeros.
@@ -70,10 +102,15 @@ impl Settings {
         self.max_depth.map_or(f64::INFINITY, |depth| depth as f64)
     }
 
-    /// The method, if it is one whose rows are not the steps of a Markov chain.
-    pub(super) fn method_without_chains(&self) -> Option<&str> {
-        let method = self.method.as_deref().filter(|_| self.is_stan);
-        method.filter(|method| !matches!(*method, "sample" | "generate_quantities"))
+    pub(super) fn method(&self) -> Method {
+        match self.method.as_deref().filter(|_| self.is_stan) {
+            Some("optimize") => Method::Optimum,
+            None | Some("sample" | "generate_quantities") if self.fixed_parameters => {
+                Method::FixedParameters
+            }
+            None | Some("sample" | "generate_quantities") => Method::Sampling,
+            Some(other) => Method::Approximation(other.to_owned()),
+        }
     }
 }
 
