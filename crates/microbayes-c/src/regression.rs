@@ -2,7 +2,7 @@
 
 use microbayes::distribution::Joint;
 use microbayes::estimator::Online;
-use microbayes::regression::{Config, Gate, HasPosterior, Noise, Prior, Regression, Surprise};
+use microbayes::regression::{Config, Gate, Noise, Prior, Regression, Surprise};
 use microbayes::robust::{Guarded, ValidRange};
 use microbayes::snapshot::Snapshot;
 use microbayes::{Size, Supported};
@@ -144,10 +144,7 @@ macro_rules! either_form {
 
             /// The most probable coefficients, which are also their posterior mean.
             fn [<$name _map>](model: *const $name, coefficients: *mut f32, length: usize) {
-                let (model, place) = ($name::get(model)?, output_array(coefficients, length)?);
-                let mut mean = [0.0; $size];
-                model.ask_posterior(|posterior| posterior.mean(&mut mean))?;
-                place.write(mean);
+                output_array(coefficients, length)?.write($name::get(model)?.map()?.data.0[0]);
                 Ok(())
             }
 

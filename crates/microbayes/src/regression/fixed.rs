@@ -183,7 +183,7 @@ where
     /// # Errors
     /// As [`posterior`](Self::posterior).
     pub fn map(&self) -> Result<SVector<T, D>> {
-        self.posterior()?.mean()
+        Posterior::<T, D, _>(self, PhantomData).mean()
     }
 
     /// The distribution of the next reading at these features, with all uncertainty in it. It is
