@@ -20,7 +20,7 @@ fn a_regression() {
     Suite { config: robust(1.0, Forgetting::None), row }
         .counts()
         .refuses(&bad_rows(), robust(-1.0, Forgetting::None))
-        .saves((681, 0xb60c_a679));
+        .saves((700, 0x979c_0cff));
     let ranged = robust(1.0, Forgetting::window(10)).with_valid_features([ValidRange(0.0, 9.0); 2]);
     Suite { config: ranged, row }
         .counts()
@@ -43,7 +43,7 @@ fn a_snapshot_at_any_step_of_the_first_check_carries_on_at_any_size() {
                 .map_or(0.0, |next: microbayes::distribution::StudentT<f32>| next.scale()),
         )
     };
-    check_owned(|| Robust::start(guarded).unwrap(), step, (689, 0x4fdf_652b));
+    check_owned(|| Robust::start(guarded).unwrap(), step, (708, 0x6253_d385));
 
     let mut unbroken = Robust::start(guarded).unwrap();
     let mut restored = Robust::<DynamicConfig<f32>>::open(&saved(&unbroken)).unwrap();
@@ -53,6 +53,21 @@ fn a_snapshot_at_any_step_of_the_first_check_carries_on_at_any_size() {
         assert_eq!(saved(&restored), saved(&unbroken), "row {index}");
     }
     assert!(restored.taken_back().eq([0]));
+}
+
+#[test]
+fn a_snapshot_carries_on_while_a_stuck_feature_is_taken_back() {
+    let guarded = Guarded::new(config(9.0, Noise::learned(1.0_f32, 0.1), Forgetting::None));
+    let mut unbroken = Robust::<_>::start(guarded).unwrap();
+    let mut restored = Robust::<DynamicConfig<f32>>::open(&saved(&unbroken)).unwrap();
+    for index in 0..80 {
+        let ([one, feature], reading) = row::<f32>(index);
+        let features = [one, if index < 40 { 65_535.0 } else { feature }];
+        restored = Robust::open(&saved(&restored)).unwrap();
+        assert_eq!(restored.observe(&features, reading), unbroken.observe(&features, reading));
+        assert_eq!(saved(&restored), saved(&unbroken), "row {index}");
+    }
+    assert!(restored.taken_back().take(40).eq(0..40));
 }
 
 #[track_caller]
@@ -71,7 +86,7 @@ fn family<F: Saved<Real = f32> + Entries<R> + Likelihood<R>, R: Copy>(
 
 #[test]
 fn a_level() {
-    family(|x| NormalPrior::about(1.0, 1.0, x), level::<f32>, 1e30, (453, 0x1469_fdc3));
+    family(|x| NormalPrior::about(1.0, 1.0, x), level::<f32>, 1e30, (454, 0xbb3c_1177));
 }
 
 #[test]
@@ -81,7 +96,7 @@ fn a_vector() {
         |x| MultivariatePrior::about([1.0; 2], unit, x),
         pair,
         [1.0, f32::NAN],
-        (729, 0x161f_4aa0),
+        (730, 0x7f73_e0cc),
     );
 }
 
@@ -98,7 +113,7 @@ fn a_rate() {
         |x| PoissonPrior::about(1.0, x),
         |row| over(row % 5, 2.0),
         over(1, -1.0),
-        (433, 0x40ca_11d5),
+        (434, 0xfb8c_7283),
     );
 }
 

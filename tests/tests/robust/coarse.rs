@@ -47,6 +47,27 @@ fn a_sensor_that_has_never_moved_gives_no_error_bar() {
 }
 
 #[test]
+fn a_sensor_that_holds_its_first_value_keeps_its_second_but_not_an_error_code() {
+    let refused = |first: f32, second: f32, held: usize, lasts: usize| {
+        let value = |row| if (held..held + lasts).contains(&row) { second } else { first };
+        let guess = NormalPrior::new(first, 1e-4, 1e-3 * (second - first).abs(), 0.1);
+        [NormalPrior::reference(), guess].map(|prior| {
+            let mut level = Robust::new(Model::new(prior).unwrap());
+            (0..300).for_each(|row| _ = level.observe(value(row)));
+            level.refused()
+        })
+    };
+    for (held, lasts) in [(7, 1), (10, 10), (40, 1), (40, 50), (100, 100)] {
+        for (first, second) in [(20.0, 21.0), (3.3e-6, 3.2e-6), (0.0, 1.0), (0.013, -0.021)] {
+            assert_eq!(refused(first, second, held, lasts), [0; 2], "{first} {held} {lasts}");
+        }
+    }
+    for (first, code) in [(20.0, 65_535.0), (20.0, 0.0), (3.3e-6, 6.5e-2), (0.0, -999.0)] {
+        assert_eq!(refused(first, code, 40, 5)[0], 5, "{first} {code}");
+    }
+}
+
+#[test]
 fn a_stuck_spell_shrinks_neither_the_noise_nor_the_error_bar() {
     for (window, after) in [(None, 0), (None, 500), (Some(100), 0), (Some(100), 500)] {
         let results = runs(200, |rng| {

@@ -98,6 +98,22 @@ fn rates_are_covered() {
 }
 
 #[test]
+fn independent_clumps_are_seldom_taken_for_correlated() {
+    let ratios = runs(2000, |rng| {
+        let counts: Vec<u32> = (0..200).map(|_| clumped(100.0, 1.0, rng)).collect();
+        let mut rate = Robust::new(Model::new(PoissonPrior::<f32>::jeffreys()).unwrap());
+        counts.iter().try_for_each(|&count| rate.observe(count)).unwrap();
+        let mean = f64::from(counts.iter().sum::<u32>()) / 200.0;
+        let squares: f64 = counts.iter().map(|&count| (f64::from(count) - mean).powi(2)).sum();
+        f64::from(rate.posterior().unwrap().sd()) / (squares / 199.0 / 200.0).sqrt()
+    });
+    // The two tests for correlation are each meant to pass 0.5% of such logs at most.
+    let (wide, runs) = (ratios.iter().filter(|&&ratio| ratio > 1.3).count(), ratios.len());
+    println!("{wide} of {runs} are over 1.3 times the standard error");
+    assert!(wide * 100 <= runs && ratios.iter().all(|&ratio| ratio > 0.95));
+}
+
+#[test]
 fn faults_are_covered() {
     let (mut report, prior) = (Report::default(), BernoulliPrior::<f32>::jeffreys());
     for (probability, length) in [(0.05, 1.0), (0.05, 10.0), (0.3, 20.0)] {

@@ -64,16 +64,6 @@ const PLACES: [Rows; 6] = [
     Rows::Share(0.05),
 ];
 
-/// A feature that is stuck from the first rows on cannot be told from one that rests.
-const FEATURE_PLACES: [Rows; 6] = [
-    PLACES[0],
-    PLACES[1],
-    PLACES[2],
-    Rows::BurstFrom(15, 45),
-    Rows::BurstFrom(15, ROWS - 49),
-    PLACES[5],
-];
-
 #[test]
 fn an_error_code_in_the_reading_does_no_harm() {
     survives(&[JOBS[0], JOBS[1], JOBS[2], Job::EightFeatures], &PLACES, |_, row| row.1 = 65_535.0);
@@ -81,12 +71,12 @@ fn an_error_code_in_the_reading_does_no_harm() {
 
 #[test]
 fn an_error_code_in_a_feature_does_no_harm() {
-    survives(&JOBS[1..], &FEATURE_PLACES, |_, row| row.0[1] = 65_535.0);
+    survives(&JOBS[1..], &PLACES, |_, row| row.0[1] = 65_535.0);
 }
 
 #[test]
 fn an_error_code_in_a_feature_that_has_no_effect_does_no_harm() {
-    survives(&[Job::EightFeatures], &FEATURE_PLACES, |_, row| row.0[5] = 65_535.0);
+    survives(&[Job::EightFeatures], &PLACES, |_, row| row.0[5] = 65_535.0);
 }
 
 /// The rows that pass the usual gate, at 5 sds of the model's own predictive.
@@ -149,14 +139,100 @@ fn a_burst_at_power_on_is_left_out_wherever_it_starts() {
 }
 
 #[test]
+fn a_burst_in_a_feature_at_power_on_is_left_out_wherever_it_starts() {
+    let mut report = Report::default();
+    for (job, column) in
+        [(JOBS[1], 1), (JOBS[2], 1), (Job::EightFeatures, 1), (Job::EightFeatures, 5)]
+    {
+        for (length, window) in [(5, None), (20, None), (50, None), (50, Some(500))] {
+            let results = runs(100, |rng| {
+                let start = (20.0 * uniform(rng)) as usize;
+                let mut log = job.log(&Noise::White.draw(300, rng), rng);
+                log[start..start + length].iter_mut().for_each(|row| row.0[column] = 65_535.0);
+                let refused = job.fit(&log, window).refused;
+                ((start..start + length).all(|row| refused.contains(&row)), refused.len())
+            });
+            let share = results.iter().filter(|it| it.0).count() as f64 / results.len() as f64;
+            let most = results.iter().map(|it| it.1).max().unwrap();
+            let line =
+                format!("{job:?} {column}, {length} rows, {window:?}: {share}; {most} refused");
+            report.line(share >= 0.95, line);
+        }
+    }
+    report.finish();
+}
+
+#[test]
+fn a_real_set_point_at_power_on_is_kept() {
+    // The current is far from all that follows. The voltage shows it, or the rest outlasts any burst.
+    for (rest, ohms) in [(10, 0.02), (50, 0.02), (50, 1.0), (140, 0.0)] {
+        let refused = runs(50, |rng| {
+            let mut cell = Robust::new(flat::<2>());
+            for row in 0..400 {
+                let amps = if row < rest { 5.0 } else { 0.1 };
+                let read = if row < rest { amps } else { amps + 1e-3 * normal(rng) };
+                let volts = 4.2 - ohms * amps + 1e-4 * normal(rng);
+                _ = cell.observe(&[1.0, read as f32], volts as f32);
+            }
+            cell.taken_back().filter(|&row| row < rest).count()
+        });
+        assert!(refused.iter().all(|&rows| rows < 2), "{rest} {ohms}: {refused:?}");
+    }
+}
+
+#[test]
 fn a_glitch_at_power_on_is_named_and_nothing_else() {
     let rng = &mut Pcg32::new(3, 4);
     for job in [Job::Level, Job::WhiteFeature, Job::EightFeatures] {
-        for row in 0..40 {
+        // With a window, the prior is proper and has a guess at the noise.
+        for (row, window) in (0..40).flat_map(|row| [(row, None), (row, Some(500))]) {
             let mut log = job.log(&Noise::White.draw(100, rng), rng);
             log[row].1 = 65_535.0;
-            assert_eq!(job.fit(&log, None).refused, [row], "{job:?}");
+            assert_eq!(job.fit(&log, window).refused, [row], "{job:?} {window:?}");
         }
+    }
+}
+
+#[test]
+fn a_known_noise_does_not_make_the_first_glitch_cost_sound_rows() {
+    for (glitch, value) in (0..6).flat_map(|row| [(row, 655.35), (row, 65_535.0), (row, 60.0)]) {
+        let rng = &mut Pcg32::new(glitch as u64, 5);
+        let mut log = Job::WhiteFeature.log(&Noise::White.draw(100, rng), rng);
+        log[glitch].1 = value;
+        let prior = Prior::diagonal([0.0; 2], [100.0, 1.0], regression::Noise::known(0.2));
+        let mut model = Robust::new(Regression::<f32, 2>::new(prior).unwrap());
+        for (x, y) in log {
+            _ = model.observe(&[1.0, x[1]], y);
+        }
+        let gain = model.posterior().unwrap().coefficient(1).unwrap();
+        assert_eq!(model.refused(), 1, "{value} in row {glitch}");
+        assert!((gain.location() - 0.05).abs() < 4.0 * gain.scale(), "{value} in row {glitch}");
+    }
+}
+
+#[test]
+fn a_row_is_scored_by_the_forecast_that_it_had() {
+    let rng = &mut Pcg32::new(13, 14);
+    for (noise, window) in [(Noise::White, None), (Noise::Filtered(0.9), Some(100))] {
+        let mut log = Job::WhiteFeature.log(&noise.draw(300, rng), rng);
+        log[200].1 = 655.35;
+        let weak = Prior::diagonal([0.0; 2], [100.0, 1.0], regression::Noise::learned(0.2, 1.0));
+        let forgets =
+            |window| Regression::with_forgetting(weak, Forgetting::window(window)).unwrap();
+        let mut plain = Robust::new(window.map_or(flat(), forgets));
+        let mut scored = plain;
+        for (x, y) in log.into_iter().map(|(x, y)| ([1.0, x[1]], y)) {
+            let (forecast, (surprise, outcome)) =
+                (plain.predictive(&x), scored.observe_scored(&x, y));
+            assert_eq!((plain.observe(&x, y), forecast.is_ok()), (outcome, surprise.is_some()));
+            if let Some((forecast, it)) = forecast.ok().zip(surprise) {
+                assert!((it.error - (y - forecast.location())).abs() < 0.01 * it.scale);
+                assert!(
+                    (it.scale / forecast.scale() - 1.0).abs() < 1e-4 && it.dof == forecast.dof()
+                );
+            }
+        }
+        assert!(plain == scored && scored.refused() == 1);
     }
 }
 

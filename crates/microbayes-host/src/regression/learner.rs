@@ -289,12 +289,17 @@ impl<T: Real> Learner for Regressor<T> {
         let (features, reading) = (self.features(row, &mut room)?, row.number::<T>(0));
         let against = |expected: StudentT<T>| Innovation::of_student(&expected, reading);
         let mut step = Step { reading: reading.to_f64(), ..Step::default() };
-        // Only the exact form returns its innovation, and only for a row that it learns.
-        if self.has_gate() {
+        // A gate returns no innovation for a row that it refuses.
+        if self.gate.is_some() {
             step.innovation = self.predictive(features).map(against);
         }
         let outcome = match (&mut self.model, &mut self.gate) {
-            (Form::Robust(model), _) => model.observe(features, reading).map(|()| None),
+            (Form::Robust(model), _) => {
+                let (surprise, outcome) = model.observe_scored(features, reading);
+                step.innovation =
+                    surprise.map(|it| Innovation::student(it.error, it.scale, it.dof));
+                outcome.map(|()| None)
+            }
             (Form::Exact(model), Some(gate)) => model.observe_gated(features, reading, gate),
             (Form::Exact(model), None) => model.observe(features, reading),
         };

@@ -6,13 +6,12 @@
 //! it, so that φ readings count as one.
 
 use crate::Real;
+use crate::robust::long_run::{ShortRun, TRACE_KEPT};
 
 /// The residuals in memory. A real change adds a few large ones, which must not last.
 const MEMORY: f64 = 500.0;
 /// A residual counts as at most this many of the sds so far, since it may be a real change.
 const FARTHEST: f64 = 5.0;
-/// The residuals' trace keeps this share at each reading, so it covers about 8.
-const TRACE_KEPT: f64 = 7.0 / 8.0;
 /// The highest correlation of one residual with the next that is allowed for.
 const MOST_CORRELATION: f64 = 0.98;
 /// About what a new segment's free parameters cost it, in nats. Dividing by φ would lose that guard.
@@ -21,24 +20,16 @@ const OCCAM: f64 = 3.0;
 const MOST_EVIDENCE: f64 = 4.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Dispersion<T> {
-    pub(super) readings: T,
-    pub(super) variance: T,
-    /// A leaky sum of the residuals.
-    pub(super) trace: T,
-    /// The mean product of a residual with the trace before it.
-    pub(super) covariance: T,
-}
+pub(super) struct Dispersion<T>(pub(super) ShortRun<T>);
 
 impl<T: Real> Dispersion<T> {
-    pub(super) const NONE: Self =
-        Self { readings: T::ZERO, variance: T::ZERO, trace: T::ZERO, covariance: T::ZERO };
+    pub(super) const NONE: Self = Self(ShortRun::NONE);
 
     /// φ, which is at least 1.
     pub(super) fn factor(&self) -> T {
         // Noise whose correlation falls as ρᵏ has this ratio at ρ / (1 - ρ TRACE_KEPT).
-        let variance = self.variance.greater(T::ONE);
-        let ratio = T::ZERO.greater(self.covariance / variance);
+        let variance = self.0.variance.greater(T::ONE);
+        let ratio = T::ZERO.greater(self.0.covariance / variance);
         let correlation = ratio / (T::ONE + T::of(TRACE_KEPT) * ratio);
         let correlation = T::of(MOST_CORRELATION).lesser(correlation);
         variance * (T::ONE + correlation) / (T::ONE - correlation)
@@ -49,13 +40,11 @@ impl<T: Real> Dispersion<T> {
     #[inline(never)]
     pub(super) fn temper(&mut self, residual: Option<T>, ln_likelihoods: &mut [T]) {
         if let Some(residual) = residual.filter(|residual| residual.squared() <= T::MAX.sqrt()) {
-            self.readings = T::of(MEMORY).lesser(self.readings + T::ONE);
-            let limit = T::of(FARTHEST) * self.variance.greater(T::ONE).sqrt();
-            let (residual, share) =
-                (residual.lesser(limit).greater(-limit), T::ONE / self.readings);
-            self.variance += share * (residual.squared() - self.variance);
-            self.covariance += share * (residual * self.trace - self.covariance);
-            self.trace = residual + T::of(TRACE_KEPT) * self.trace;
+            let residuals = &mut self.0;
+            residuals.readings = T::of(MEMORY).lesser(residuals.readings + T::ONE);
+            let limit = T::of(FARTHEST) * residuals.variance.greater(T::ONE).sqrt();
+            let residual = residual.lesser(limit).greater(-limit);
+            residuals.follow(residual, residual.squared(), T::ONE / residuals.readings);
         }
         let power = T::ONE / self.factor();
         let Some((new, older)) = ln_likelihoods.split_last_mut() else { return };

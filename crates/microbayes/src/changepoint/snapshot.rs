@@ -2,11 +2,11 @@
 
 use core::num::NonZeroU64;
 
-use super::dispersion::Dispersion;
 use super::hypotheses::is_alive;
 use super::{ChangePoints, Hypothesis, Segment, Settings, Shared};
 use crate::Real;
 use crate::estimator::{Loadable, Persistent};
+use crate::robust::long_run::ShortRun;
 use crate::snapshot::{self, Error, Layout, Model, Reader, Result, Writer};
 
 /// The model of the segments in a detector's snapshot, which tells what type can open it.
@@ -64,7 +64,7 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
         }
         runs.shared.write(out);
         if self.is_robust {
-            let Dispersion { readings, variance, trace, covariance } = runs.dispersion;
+            let ShortRun { readings, variance, trace, covariance } = runs.dispersion.0;
             out.floats(&[readings, variance, trace, covariance]);
         }
     }
@@ -100,7 +100,7 @@ impl<T: Real, S: Segment<Scalar = T> + Persistent, const K: usize> Persistent
             const WHAT: &str = "the dispersion";
             let (readings, variance) = (input.non_negative(WHAT)?, input.non_negative(WHAT)?);
             let (trace, covariance) = (input.finite(WHAT)?, input.finite(WHAT)?);
-            input.store(&mut runs.dispersion, Dispersion { readings, variance, trace, covariance });
+            input.store(&mut runs.dispersion.0, ShortRun { readings, variance, trace, covariance });
         }
         let rounding = T::from_u32(4 * kept as u32) * T::EPSILON;
         input.require(kept == 0 || (total - T::ONE).abs() <= rounding, PROBABILITY)

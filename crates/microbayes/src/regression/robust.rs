@@ -18,7 +18,8 @@ use crate::distribution::{Density, StudentT};
 use crate::entries::{first, first_mut};
 use crate::estimator::{Learns, Online, Scores};
 use crate::robust::{
-    self, Direction, Guarded, Innovation, Kind, Robust, Row, Screened, Spread, Unpacks,
+    self, Direction, Guarded, Innovation, Judged, Kind, NoiseSpread, Robust, Row, Screened, Spread,
+    Unpacks,
 };
 use crate::{Real, Result, Size, Supported};
 
@@ -74,14 +75,14 @@ impl<T: Real> View<'_, T> {
 
 impl<'a, T: Real> PosteriorView<'a, T> {
     /// This posterior, with the error bars that `spread` calls for.
-    fn under<E: Screened<Scalar = T>>(self, spread: &'a Spread<E>) -> Self {
+    fn under(self, spread: &'a NoiseSpread<T, impl AsRef<[T]>>) -> Self {
         let noise = Some(NoiseLevel { variance: spread.variance, dof: spread.long_run_dof });
         Self { widening: first(spread.factors.as_ref(), self.features()), noise, ..self }
     }
 
     /// The same, to predict by. The noise was learned from one-step errors, so their mean square needs
     /// no widening: only the shape does, toward features that are far from those seen.
-    fn to_predict_under<E: Screened<Scalar = T>>(self, spread: &'a Spread<E>) -> Self {
+    fn to_predict_under(self, spread: &'a NoiseSpread<T, impl AsRef<[T]>>) -> Self {
         let factors = first(spread.factors.as_ref(), self.features());
         let (plain, wide) =
             factors.iter().fold((spread.readings, spread.readings), |(plain, wide), &factor| {
@@ -95,6 +96,27 @@ impl<'a, T: Real> PosteriorView<'a, T> {
             Some(NoiseLevel { variance: spread.variance * (plain / wide), dof: spread.dof });
         Self { widening: factors, noise, ..self }
     }
+}
+
+/// How a row compared with its forecast, from what the gate found. The forecast has this `noise`, and
+/// its pivots are faded to the share `kept` and divided by their `widening`.
+fn surprise<T: Real, E: Screened<Scalar = T>>(
+    Judged { seen, directions, .. }: &Judged<E>,
+    (noise, kept): (NoiseLevel<T>, T),
+    widening: &[T],
+) -> Option<Surprise<T>> {
+    let directions = directions.as_ref().iter().zip(widening);
+    let leverage = directions.fold(seen.leverage, |sum, (direction, &factor)| {
+        let own = direction.residual * direction.per_pivot * direction.residual;
+        sum + (factor / kept - T::ONE) * own
+    });
+    // The first row to tell of a flat coefficient has no forecast.
+    let scale = (noise.variance * (T::ONE + leverage)).sqrt().greater(T::MIN_POSITIVE);
+    (leverage < T::MAX.sqrt() && scale.is_finite()).then_some(Surprise {
+        error: seen.error,
+        scale,
+        dof: noise.dof,
+    })
 }
 
 /// Implements the traits for a configuration with room for this many features, and a size that is known
@@ -219,6 +241,34 @@ macro_rules! screened {
             #[inline]
             pub fn observe(&mut self, features: &$input, reading: T) -> Result<()> {
                 self.update(features, reading)
+            }
+
+            /// As [`observe`](Self::observe), and also tells how far the reading was from its forecast,
+            /// even if it is refused as a glitch. That costs far less than a call of `predictive`.
+            ///
+            /// There is none before there is a forecast, nor for a row outside a valid range.
+            pub fn observe_scored(
+                &mut self,
+                features: &$input,
+                reading: T,
+            ) -> (Option<Surprise<T>>, Result<()>) {
+                let mut scored = None;
+                let outcome = self.learn(|config, state| {
+                    let (exact, row) = (&config.exact, config.exact.unpack(features, reading)?);
+                    let (view, spread) = {
+                        let (inner, spread) = state.parts(exact);
+                        (exact.view_of(inner), spread(0))
+                    };
+                    let kept = T::ONE - view.tally.rate;
+                    let noise = PosteriorView::of(view).to_predict_under(&spread).noise_level(kept);
+                    let mut judged = [Judged::ZERO];
+                    judged[0].seen.leverage = T::INFINITY;
+                    let outcome = config.take_and_tell(state, &row, &mut judged);
+                    let widening = first(&spread.factors, features.len());
+                    scored = noise.ok().and_then(|noise| surprise(&judged[0], (noise, kept), widening));
+                    outcome
+                });
+                (scored, outcome)
             }
 
             /// The distribution of the next reading at these features, unless it is a glitch.

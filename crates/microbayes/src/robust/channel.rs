@@ -1,12 +1,14 @@
 //! All that is watched on one entry of a reading, and the error bars that follow from it.
 
+use microbayes_math::givens::stay_rolled;
 use microbayes_math::packed::{Array, Element};
 
 use super::gate::{Screen, Verdict};
 use super::long_run::{Score, ShortRun, Spells, add_scores, long_run_dof, variance_factor};
 use super::{Direction, Innovation, Kind, NoiseLevel, Screened};
 use crate::Real;
-use crate::entries::{first, set};
+use crate::entries::first;
+use crate::estimator::Estimator;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Channel<E: Screened> {
@@ -25,26 +27,30 @@ impl<E: Screened> Element for Channel<E> {
     };
 }
 
+/// The [`NoiseSpread`] of one of an estimator's entries.
+pub type Spread<E> =
+    NoiseSpread<<E as Estimator>::Scalar, <E as Screened>::PerFeature<<E as Estimator>::Scalar>>;
+
 /// How far an entry's noise departs from the model's. On readings that fit the model, the variance and
 /// its degrees of freedom are the model's own, and every factor is 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Spread<E: Screened> {
+pub struct NoiseSpread<T, Factors> {
     /// The noise's variance.
-    pub variance: E::Scalar,
+    pub variance: T,
     /// That over the model's own.
-    pub dispersion: E::Scalar,
+    pub dispersion: T,
     /// The variance that a coarse sensor's rounding adds, and which is the least that it has; or zero.
-    pub rounding: E::Scalar,
+    pub rounding: T,
     /// The readings that the variance is worth.
-    pub dof: E::Scalar,
+    pub dof: T,
     /// The same, if they are not independent. It is for the parameters' error bars.
-    pub long_run_dof: E::Scalar,
+    pub long_run_dof: T,
     /// For each feature, the factor on the variance along its direction.
-    pub factors: E::PerFeature<E::Scalar>,
+    pub factors: Factors,
     /// The readings in memory.
-    pub readings: E::Scalar,
+    pub readings: T,
     /// The independent readings that would pin the level as well.
-    pub effective_readings: E::Scalar,
+    pub effective_readings: T,
 }
 
 impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
@@ -67,13 +73,9 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
         {
             self.spells.add(level.residual * level.per_pivot * level.residual, is_stuck);
         }
-        let level = self.scores.as_ref().first().copied();
         add_scores(self.scores.as_mut(), directions, seen, is_stuck);
         if !is_stuck {
             self.short_run.add(seen, rate);
-        } else if let Some(level) = level {
-            // `spells` has this row's part in the level's error.
-            set(self.scores.as_mut(), 0, level);
         }
         !is_stuck
     }
@@ -90,7 +92,7 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
         let (own, steps) = (&self.short_run, &self.screen.steps);
         let scores = first(self.scores.as_ref(), features);
         let readings = learned.lesser(T::ONE / rate).greater(T::ONE);
-        let is_correlated = own.is_correlated(scores);
+        let belief = own.belief_in_correlation(scores);
         let (mut variance, mut dof) = (model.variance, model.dof);
         if own.exceeds(variance, model.events) {
             (variance, dof) = (own.variance, dof.lesser(own.readings));
@@ -111,7 +113,7 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
         let rounding_share = if rounding > T::ZERO { rounding / variance } else { T::ZERO };
         let mut common = readings * (rounding_share + self.spells.variance());
 
-        let mut spread = Spread::<E> {
+        let mut spread = NoiseSpread {
             variance,
             dispersion: if variance > model.variance { variance / model.variance } else { T::ONE },
             rounding,
@@ -123,16 +125,20 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
         };
         let mut doubt = T::ONE;
         for (index, (factor, score)) in spread.factors.as_mut().iter_mut().zip(scores).enumerate() {
-            let ratio = if is_correlated { score.variance.value() / own.variance } else { T::ZERO };
+            stay_rolled();
+            let ratio = own.ratio(score, belief);
             if index == 0 {
                 spread.effective_readings =
                     (readings / (ratio.greater(T::ONE) + common)).greater(T::ONE);
             }
-            if index == 0 && is_correlated {
-                (spread.long_run_dof, doubt) = long_run_dof(dof, ratio);
+            *factor = T::ONE;
+            if belief > T::ZERO {
+                if index == 0 {
+                    (spread.long_run_dof, doubt) = long_run_dof(dof, ratio, belief);
+                }
+                *factor = doubt * variance_factor(ratio, belief, learned, readings);
             }
-            *factor =
-                doubt * variance_factor(ratio, learned, readings) + core::mem::take(&mut common);
+            *factor += core::mem::take(&mut common);
         }
         spread
     }

@@ -5,7 +5,7 @@ use core::borrow::Borrow;
 
 use microbayes_math::packed::{Array, Element};
 
-use super::fit::Fit;
+use super::fit::{Fit, Judged};
 use super::gate::{SDS, check_wild};
 use super::power_on::{Audit, Stage};
 use super::{Row, Screened, Spread, Unpacks};
@@ -99,40 +99,70 @@ impl<T: Real, E: Screened<Scalar = T>> Guarded<E> {
                 .all(|(range, &x)| range.holds(x))
     }
 
+    /// Takes a row, which `offer` puts to the fit unless it is out of range.
     #[inline(always)]
-    fn take(&self, state: &mut GuardedState<E>, row: &Row<E>) -> Result<()> {
+    fn take(
+        &self,
+        state: &mut GuardedState<E>,
+        row: &Row<E>,
+        offer: impl FnOnce(&mut Fit<E>) -> Result<()>,
+    ) -> Result<()> {
         if (self.readings.is_some() || self.features.is_some()) && !self.is_valid(row) {
             check_wild(row.features.as_ref(), row.entries.as_ref())?;
             return state.refuse();
         }
-        match state.fit.offer(&self.exact, self.sds(), row) {
+        match offer(&mut state.fit) {
             Err(Error::Outlier) => self.doubt_the_fit(state, row)?,
             offered => offered?,
         }
-        for audit in state.audit.as_mut().iter_mut().filter(|audit| audit.stage != Stage::Done) {
-            audit.step(&self.exact, self.sds(), &mut state.fit, Some(row));
+        if let Some(audit) = state.audit.as_mut().first_mut()
+            && audit.stage != Stage::Done
+        {
+            let taken_back = audit.step(&self.exact, self.sds(), &mut state.fit, Some(row));
+            state.abandoned = state.abandoned.saturating_add(taken_back);
         }
         Ok(())
     }
 
-    /// If the refused rows outnumber those that were learned, it is the latter that were wrong: an error
-    /// code at power-on, say. The estimator then starts again, from this row.
+    /// Takes a row, and leaves in `judged` what the gate found, unless it is out of range.
+    #[inline(always)]
+    pub(crate) fn take_and_tell(
+        &self,
+        state: &mut GuardedState<E>,
+        row: &Row<E>,
+        judged: &mut E::PerEntry<Judged<E>>,
+    ) -> Result<()> {
+        self.take(state, row, |fit| fit.offer_and_tell(&self.exact, self.sds(), row, judged))
+    }
+
+    /// Refuses a row that the gate objects to, unless it may be the fit that is wrong.
+    ///
+    /// - The very first rows are learned unjudged. Until one more has agreed with them, a row that the
+    ///   prior alone would take is learned too, and the audit decides between them.
+    /// - If the refused rows outnumber those that were learned, it is the latter that were wrong: a burst
+    ///   at power-on, say. The estimator then starts again, from this row.
     #[cold]
     #[inline(never)]
     fn doubt_the_fit(&self, state: &mut GuardedState<E>, row: &Row<E>) -> Result<()> {
-        if state.fit.refusals() <= state.fit.telling.max(FEWEST_TO_RESTART) {
-            return state.refuse();
+        // Either way, the prior's noise has proved no guide.
+        if state.fit.refusals() > state.fit.telling.max(FEWEST_TO_RESTART) {
+            let mut fit = state.fit;
+            fit.start(&self.exact);
+            fit.inherit_resolution(&state.fit);
+            fit.forget_scale();
+            fit.offer(&self.exact, self.sds(), row)?;
+            (state.abandoned, state.fit) = (state.accepted(), fit);
+            state.audit.as_mut().iter_mut().for_each(|audit| audit.start(&self.exact));
+            return Ok(());
         }
-        let mut fit = state.fit;
-        fit.start(&self.exact);
-        fit.inherit_resolution(&state.fit);
-        // The prior's noise has proved no guide.
-        fit.channels.as_mut().iter_mut().for_each(|channel| channel.screen.readings = T::ZERO);
-        fit.offer(&self.exact, self.sds(), row)?;
-        state.abandoned = state.accepted();
-        state.fit = fit;
-        state.audit.as_mut().iter_mut().for_each(Audit::start);
-        Ok(())
+        let suits_prior = |audit: &Audit<E>| audit.suits_prior(&self.exact, self.sds(), row);
+        if state.fit.telling == 0 && state.audit.as_ref().first().is_some_and(suits_prior) {
+            state.fit.forget_scale();
+            if state.fit.offer(&self.exact, self.sds(), row).is_ok() {
+                return Ok(());
+            }
+        }
+        state.refuse()
     }
 }
 
@@ -151,15 +181,11 @@ pub struct GuardedState<E: Screened> {
 impl<E: Screened> PartialEq for GuardedState<E> {
     fn eq(&self, other: &Self) -> bool {
         fn in_use<E: Screened>(audit: &Audit<E>) -> impl PartialEq {
-            let Audit { stage, next, first_rows, column, dropped, .. } = *audit;
             (
-                stage,
-                next,
-                first_rows,
-                column,
-                dropped,
+                (audit.stage, audit.next, audit.first_rows, audit.column, audit.dropped),
+                &audit.suspect,
                 audit.kept(),
-                audit.has_second().then_some(&audit.second),
+                audit.stage.has_second().then_some(&audit.second),
             )
         }
         (&self.fit, self.refused, self.abandoned) == (&other.fit, other.refused, other.abandoned)
@@ -173,18 +199,20 @@ impl<E: Screened> GuardedState<E> {
         Err(Error::Outlier)
     }
 
-    /// The numbers since the latest restart of the rows that the audit has taken back.
-    fn dropped(&self) -> impl Iterator<Item = u8> {
-        let audits = self.audit.as_ref().iter().filter(|audit| !audit.has_second());
-        audits.flat_map(|audit| (0..=u8::MAX).filter(|&number| audit.is_dropped(number)))
+    /// The audit, unless it has yet to say which of the first rows are taken back.
+    fn decided(&self) -> Option<&Audit<E>> {
+        self.audit
+            .as_ref()
+            .first()
+            .filter(|it| !matches!(it.stage, Stage::Screening | Stage::Replaying))
     }
 
     /// The rows that were not refused as they came.
     fn accepted(&self) -> u64 {
-        let audits = self.audit.as_ref().iter().filter(|audit| audit.stage == Stage::CatchingUp);
-        let others =
-            audits.map(|audit| usize::from(audit.len)).sum::<usize>() + self.dropped().count();
-        self.abandoned.saturating_add(self.fit.learned).saturating_add(others as u64)
+        let waiting =
+            |audit: &Audit<E>| if audit.stage == Stage::CatchingUp { audit.len } else { 0 };
+        let others = self.decided().map_or(0, |it| it.dropped_rows() + u64::from(waiting(it)));
+        self.abandoned.saturating_add(self.fit.learned).saturating_add(others)
     }
 
     /// The exact estimator's state, and how each entry's noise departs from its model.
@@ -227,7 +255,7 @@ impl<T: Real, E: Screened<Scalar = T>> Estimator for Guarded<E> {
     fn start(&self, state: &mut Self::State) {
         state.fit.start(&self.exact);
         (state.refused, state.abandoned) = (0, 0);
-        state.audit.as_mut().iter_mut().for_each(Audit::start);
+        state.audit.as_mut().iter_mut().for_each(|audit| audit.start(&self.exact));
     }
 
     fn predictive(&self, state: &Self::State, input: &E::Input) -> Result<E::Predictive> {
@@ -241,7 +269,8 @@ impl<E: Unpacks<R>, R> Learns<R> for Guarded<E> {
 
     #[inline(always)]
     fn update(&self, state: &mut Self::State, input: &E::Input, reading: R) -> Result<()> {
-        self.take(state, &self.exact.unpack(input, reading)?)
+        let row = self.exact.unpack(input, reading)?;
+        self.take(state, &row, |fit| fit.offer(&self.exact, self.sds(), &row))
     }
 }
 
@@ -262,12 +291,7 @@ impl<E: Screened + Advances<Elapsed: Copy>> Advances for Guarded<E> {
 
     fn advance(&self, state: &mut Self::State, elapsed: E::Elapsed) -> Result<()> {
         // Rows from before a gap could not be replayed among those after it.
-        if state
-            .audit
-            .as_ref()
-            .iter()
-            .any(|audit| !matches!(audit.stage, Stage::Collecting | Stage::Done))
-        {
+        if state.audit.as_ref().iter().any(|audit| audit.stage.is_under_way()) {
             state.settle(self);
         }
         self.exact.advance(&mut state.fit.inner, elapsed)
@@ -281,6 +305,7 @@ impl<T: Real, E: Screened<Scalar = T> + Merges> Merges for Guarded<E> {
         let (mut ours, mut theirs) = (*state, *theirs);
         ours.settle(self);
         theirs.settle(other);
+        ours.audit.as_mut().iter_mut().for_each(Audit::finish);
         self.exact.merge(&mut ours.fit.inner, &other.exact, &theirs.fit.inner)?;
         let learned = ours.fit.learned.saturating_add(theirs.fit.learned);
         let share = T::from_u64(theirs.fit.learned) / T::from_u64(learned.max(1));
@@ -378,7 +403,10 @@ impl<T: Real, E: Screened<Scalar = T>, C: Borrow<Guarded<E>>> Robust<E, C> {
 
     /// How many rows were refused as glitches, or taken back since.
     pub fn refused(&self) -> u64 {
-        let taken_back = self.state.abandoned.saturating_add(self.state.dropped().count() as u64);
+        let taken_back = self
+            .state
+            .abandoned
+            .saturating_add(self.state.decided().map_or(0, Audit::dropped_rows));
         self.state.refused.saturating_add(taken_back)
     }
 
@@ -386,8 +414,9 @@ impl<T: Real, E: Screened<Scalar = T>, C: Borrow<Guarded<E>>> Robust<E, C> {
     /// that were accepted, which [`count`](Online::count) counts.
     pub fn taken_back(&self) -> impl Iterator<Item = u64> {
         let abandoned = self.state.abandoned;
-        (0..abandoned)
-            .chain(self.state.dropped().map(move |number| abandoned.saturating_add(number.into())))
+        let dropped = (0..=u8::MAX)
+            .filter(|&number| self.state.decided().is_some_and(|it| it.is_dropped(number)));
+        (0..abandoned).chain(dropped.map(move |number| abandoned.saturating_add(number.into())))
     }
 
     /// Checks the first rows now. That otherwise starts once there are 11 and two for each feature, and

@@ -28,10 +28,10 @@ impl<E: Screened> Element for Fit<E> {
 
 /// One entry of a row, as the gate found it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Judged<E: Screened> {
-    seen: Innovation<E::Scalar>,
+pub(crate) struct Judged<E: Screened> {
+    pub seen: Innovation<E::Scalar>,
     verdict: Verdict,
-    directions: E::PerFeature<Direction<E::Scalar>>,
+    pub directions: E::PerFeature<Direction<E::Scalar>>,
 }
 
 impl<E: Screened> Element for Judged<E> {
@@ -72,19 +72,37 @@ impl<T: Real, E: Screened<Scalar = T>> Fit<E> {
         }
     }
 
+    /// Leaves each gate to find the noise from the rows alone.
+    pub(super) fn forget_scale(&mut self) {
+        self.channels.as_mut().iter_mut().for_each(|channel| channel.screen.readings = T::ZERO);
+    }
+
     /// Learns a row, unless a gate at `sds` refuses it with [`Error::Outlier`].
     #[inline(never)]
     pub(super) fn offer(&mut self, config: &E, sds: T, row: &Row<E>) -> Result<()> {
+        let mut entries = Array::ZEROS;
+        self.offer_and_tell(config, sds, row, &mut entries)
+    }
+
+    /// The same, and leaves in `entries` what the gate found.
+    #[inline(always)]
+    pub(super) fn offer_and_tell(
+        &mut self,
+        config: &E,
+        sds: T,
+        row: &Row<E>,
+        entries: &mut E::PerEntry<Judged<E>>,
+    ) -> Result<()> {
         let (features, rate) = (config.features(), config.rate(&self.inner));
         let sds = if E::KIND == Kind::Amount { sds * T::of(AMOUNT_LATITUDE) } else { sds };
         let channels = first_mut(self.channels.as_mut(), config.entries());
-        let (mut entries, mut is_refused) = (E::PerEntry::<Judged<E>>::ZEROS, false);
+        let mut is_refused = false;
         for (entry, (judged, channel)) in entries.as_mut().iter_mut().zip(&*channels).enumerate() {
             judged.seen = config.innovation(&self.inner, row, entry, judged.directions.as_mut());
             if E::KIND != Kind::Outcome {
-                let unusual =
-                    || (config.unusual_leverage(&self.inner, row), channel.short_run.readings);
-                judged.verdict = channel.screen.judge(sds, &judged.seen, unusual);
+                let unusual = || config.unusual_leverage(&self.inner, row);
+                judged.verdict =
+                    channel.screen.judge(sds, &judged.seen, channel.short_run.readings, unusual);
                 // A long run of zeros must not make a glitch of the next event.
                 if judged.verdict == Verdict::Refused
                     && judged.seen.error.abs() < sds * T::of(E::STEP)
@@ -121,7 +139,8 @@ impl<T: Real, E: Screened<Scalar = T>> Fit<E> {
     }
 
     pub(super) fn spread(&self, config: &E, entry: usize) -> Spread<E> {
-        let channel = self.channels.as_ref().get(entry).copied().unwrap_or(Channel::ZERO);
+        let unused = Channel::ZERO;
+        let channel = self.channels.as_ref().get(entry).unwrap_or(&unused);
         let (noise, rate) = (config.noise(&self.inner, entry), config.rate(&self.inner));
         channel.spread(noise, config.features(), T::from_u64(self.learned), rate)
     }

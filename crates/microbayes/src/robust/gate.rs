@@ -4,9 +4,10 @@
 //! patience grows with the claim: each refusal widens the limit by a fixed factor, and each ordinary
 //! row narrows it again. So a shift of 10 sd gets in after about 10 readings, and any shift after 128.
 
-use microbayes_math::givens::largest_row;
+use microbayes_math::givens::{largest_row, stay_rolled};
 use microbayes_math::packed::Array;
 
+use super::long_run::MOST_READINGS;
 use super::resolution::Steps;
 use super::{Innovation, NoiseLevel, Row, Screened};
 use crate::check::{finite, require};
@@ -15,7 +16,7 @@ use crate::{Error, Real, Result};
 /// The default limit, in sds. Normal noise passes it twice in 10⁹ readings.
 pub(super) const SDS: f64 = 6.0;
 /// A feature may be this many times as many sds out as a reading, since features need not be normal.
-const FEATURE_SDS: f64 = 5.0;
+pub(super) const FEATURE_SDS: f64 = 5.0;
 /// Each refusal widens the square of the limit by this factor: the limit doubles in 12.
 const WIDENING: f64 = 1.122_462_048_309_373;
 /// After this many refusals any row gets in.
@@ -33,8 +34,6 @@ const FEW_READINGS: f64 = 8.0;
 const QUIET_REPEATS: u8 = 6;
 /// The scale remembers this many readings, and this share of all so far.
 const MEMORY: (f64, f64) = (14.0, 1.0 / 8.0);
-/// The count of readings stops here, so that a step of the scale is never lost to rounding.
-const MOST_READINGS: f64 = 65_536.0;
 
 /// What to do with a row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,25 +75,28 @@ impl<T: Real> Screen<T> {
         }
     }
 
-    /// Judges a row against a limit of `sds`. `unusual` gives its leverage along directions that
-    /// readings have told of, and the number of readings in memory.
+    /// Judges a row against a limit of `sds`, with this many `readings` in memory. `unusual` gives its
+    /// leverage along directions that they have told of.
     #[inline(always)]
     pub(super) fn judge(
         &self,
         sds: T,
         seen: &Innovation<T>,
-        unusual: impl FnOnce() -> (T, T),
+        readings: T,
+        unusual: impl FnOnce() -> T,
     ) -> Verdict {
         let ordinary = sds.lesser(T::of(CLIP_SDS)).squared().times(self.variance);
-        if !seen.is_telling() {
-            self.weigh(sds, seen, unusual())
+        let leverage = if !seen.is_telling() {
+            if readings > T::ZERO { unusual() } else { T::ZERO }
         } else if seen.square() <= ordinary {
-            Verdict::Ordinary
+            return Verdict::Ordinary;
         } else if seen.square() <= sds.squared() * self.variance {
-            Verdict::Tolerated
+            return Verdict::Tolerated;
         } else {
-            self.weigh(sds, seen, (T::ZERO, T::ZERO))
-        }
+            T::ZERO
+        };
+        // A copy is handed on, so that the caller's own can stay in registers.
+        self.weigh(sds, &Innovation { drifts: seen.drifts, ..*seen }, (leverage, readings))
     }
 
     #[cold]
@@ -113,6 +115,10 @@ impl<T: Real> Screen<T> {
         let factor = (T::of(0.75) + T::TWO * doubt + doubt.squared().squared()).greater(T::ONE);
         let floor = steps.last_places() + if is_known { T::ZERO } else { steps.rounding() };
         let (limit, variance) = ((sds * factor).squared(), self.variance.greater(floor));
+        if !is_known && seen.is_telling() && !steps.is_sure() && steps.could_be_first(seen.reading)
+        {
+            return Verdict::Tolerated;
+        }
         let step = (seen.reading - steps.last)
             .squared()
             .lesser((seen.reading - self.steps.offered).squared());
@@ -135,6 +141,7 @@ impl<T: Real> Screen<T> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn refuse(&mut self, seen: &Innovation<T>) {
         if self.has_begun {
             self.steps.measure(seen);
@@ -177,11 +184,13 @@ impl<T: Real> Screen<T> {
 
 /// Whether a row is too wild even to be a glitch, and so must leave the gate as it was.
 #[cold]
+#[inline(never)]
 pub(super) fn check_wild<T: Real>(features: &[T], entries: &[T]) -> Result<()> {
     let most = largest_row::<T>();
     let mut values =
         features.iter().map(|x| (x, "a feature")).chain(entries.iter().map(|y| (y, "the reading")));
     values.try_for_each(|(&value, what)| {
+        stay_rolled();
         if finite(value, what)?.squared() <= most { Ok(()) } else { Err(Error::Overflow) }
     })
 }
@@ -223,7 +232,7 @@ impl<T: Real> Gate<T> {
         let seen = config.innovation(state, row, 0, directions.as_mut());
         let in_memory = screen.readings.lesser(T::ONE / config.rate(state));
         let verdict =
-            screen.judge(self.sds, &seen, || (config.unusual_leverage(state, row), in_memory));
+            screen.judge(self.sds, &seen, in_memory, || config.unusual_leverage(state, row));
         if verdict == Verdict::Refused {
             check_wild(row.features.as_ref(), row.entries.as_ref())?;
             self.screen.refuse(&seen);
@@ -251,7 +260,7 @@ mod tests {
     /// Offers a level's reading to a gate that expects zero.
     fn offer(screen: &mut Screen<f32>, reading: f32) -> bool {
         let seen = Innovation { reading, error: reading, leverage: 0.0, drifts: false };
-        let verdict = screen.judge(SDS as f32, &seen, || (0.0, 0.0));
+        let verdict = screen.judge(SDS as f32, &seen, 0.0, || 0.0);
         match verdict {
             Verdict::Refused => screen.refuse(&seen),
             _ => screen.accept(&seen, verdict, true),

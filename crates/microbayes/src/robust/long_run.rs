@@ -23,12 +23,16 @@ use crate::Real;
 /// The sums leak this many times as fast as the estimator's own memory.
 const LEAK: f64 = 3.0;
 /// The errors' trace keeps this share at each reading, so it covers about 8.
-const TRACE_KEPT: f64 = 7.0 / 8.0;
+pub(crate) const TRACE_KEPT: f64 = 7.0 / 8.0;
 /// The count of readings stops here, so that a step of a mean is never lost to rounding.
-const MOST_READINGS: f64 = 65_536.0;
-/// A test must pass this many standard errors before the exact answer is given up.
+pub(super) const MOST_READINGS: f64 = 65_536.0;
+/// The errors' variance must pass the model's by this many standard errors before it is believed.
 const PROOF: f64 = 2.5;
-/// So must a long-run variance pass this many times the plain one.
+/// Their covariance is skewed, so independent noise passes the first of these many standard errors as
+/// seldom: in 0.6% of short logs. Belief then grows evenly up to the second, as in firm shrinkage (Gao
+/// and Bruce 1997), so that a log which passes by chance is hardly widened.
+const PROOF_OF_COVARIANCE: (f64, f64) = (3.0, 4.0);
+/// A long-run variance of this many times the plain one is proof by itself.
 const PROOF_RATIO: f64 = 3.0;
 /// No test is made on fewer readings.
 const FEWEST_READINGS: f64 = 8.0;
@@ -41,16 +45,16 @@ const LONG_RUN_DOUBT: f64 = 0.384;
 const SHORT_LOG_BIAS: f64 = 20.0;
 
 /// What `dof` degrees of freedom are worth if the long-run variance is `ratio` times the plain one, and
-/// the factor on each variance that makes up for the doubt in that ratio.
-pub(crate) fn long_run_dof<T: Real>(dof: T, ratio: T) -> (T, T) {
+/// the factor on each variance that makes up for the doubt in that ratio, at this `belief` in it.
+pub(crate) fn long_run_dof<T: Real>(dof: T, ratio: T, belief: T) -> (T, T) {
     let least = T::of(LONG_RUN_DOF);
     let dof = (dof / ratio).greater(least).lesser(dof);
-    (dof, T::ONE + T::of(LONG_RUN_DOUBT) * (T::ONE - least / dof).greater(T::ZERO))
+    (dof, T::ONE + belief * T::of(LONG_RUN_DOUBT) * (T::ONE - least / dof).greater(T::ZERO))
 }
 
 /// The factor on a direction's variance at that `ratio`, after `learned` rows with `readings` in memory.
-pub(crate) fn variance_factor<T: Real>(ratio: T, learned: T, readings: T) -> T {
-    let ratio = ratio * (T::ONE + T::of(SHORT_LOG_BIAS) * ratio / learned.greater(T::ONE));
+pub(crate) fn variance_factor<T: Real>(ratio: T, belief: T, learned: T, readings: T) -> T {
+    let ratio = ratio * (T::ONE + belief * T::of(SHORT_LOG_BIAS) * ratio / learned.greater(T::ONE));
     ratio.lesser(readings).greater(T::ONE)
 }
 
@@ -68,7 +72,7 @@ impl<T: Real> Element for Score<T> {
 }
 
 /// Adds a row to the `scores`. The errors of a stuck sensor die away, though nothing more is known, so
-/// they can only raise a variance.
+/// they can only raise a variance. [`Spells`] has their part in the level's, which is the first.
 #[inline(always)]
 pub(crate) fn add_scores<T: Real>(
     scores: &mut [Score<T>],
@@ -77,16 +81,21 @@ pub(crate) fn add_scores<T: Real>(
     is_stuck: bool,
 ) {
     let (error, mut explained) = (seen.error / (T::ONE + seen.leverage), T::ONE);
-    let least = if is_stuck { T::ZERO } else { -T::MAX };
-    for (score, &Direction { residual, per_pivot }) in scores.iter_mut().zip(directions) {
+    let pairs = scores.iter_mut().zip(directions).enumerate();
+    for (index, (score, &Direction { residual, per_pivot })) in pairs {
         let leverage = residual.times(per_pivot).times(residual);
         explained += leverage;
+        if is_stuck && index == 0 {
+            continue;
+        }
         let gain = leverage / explained;
         let leak = T::of(LEAK).times(gain).lesser(T::ONE);
         score.sum += residual.times(error).less_product(leak, score.sum);
         let square = score.sum.times(per_pivot.less_product(gain, per_pivot)).times(score.sum);
         let step = (-score.variance.high).plus_product(T::of(2.0 * LEAK + 1.0), square);
-        score.variance.add(gain.times(step.greater(least)));
+        if !is_stuck || step > T::ZERO {
+            score.variance.add(gain.times(step));
+        }
     }
 }
 
@@ -145,9 +154,14 @@ impl<T: Real> ShortRun<T> {
     #[inline(always)]
     pub(crate) fn add(&mut self, seen: &Innovation<T>, rate: T) {
         let readings = (self.readings + T::ONE).less_product(rate, self.readings);
-        let (share, error) = (T::ONE / readings, seen.error / (T::ONE + seen.leverage));
         self.readings = readings.lesser(T::of(MOST_READINGS));
-        self.variance = self.variance.plus_product(share, seen.square() - self.variance);
+        self.follow(seen.error / (T::ONE + seen.leverage), seen.square(), T::ONE / readings);
+    }
+
+    /// Gives an error and its square this `share` in the means.
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, error: T, square: T, share: T) {
+        self.variance = self.variance.plus_product(share, square - self.variance);
         let step = (-self.covariance).plus_product(error, self.trace);
         self.covariance = self.covariance.plus_product(share, step);
         self.trace = error.plus_product(T::of(TRACE_KEPT), self.trace);
@@ -159,14 +173,25 @@ impl<T: Real> ShortRun<T> {
         self.readings >= T::of(FEWEST_READINGS) && self.variance > variance * (T::ONE + margin)
     }
 
-    /// Whether the errors are clearly correlated, over a few readings or over many.
-    pub(crate) fn is_correlated(&self, scores: &[Score<T>]) -> bool {
+    /// How far it is shown that the errors are correlated, over a few readings or over many: 0 to 1.
+    pub(crate) fn belief_in_correlation(&self, scores: &[Score<T>]) -> T {
+        if !(self.readings >= T::of(FEWEST_READINGS) && self.variance > T::ZERO) {
+            return T::ZERO;
+        }
+        let most = T::of(PROOF_RATIO) * self.variance;
+        if scores.iter().any(|score| score.variance.value() > most) {
+            return T::ONE;
+        }
         let standard_error =
             self.variance / (T::of(1.0 - TRACE_KEPT * TRACE_KEPT) * self.readings).sqrt();
-        let most = T::of(PROOF_RATIO) * self.variance;
-        self.readings >= T::of(FEWEST_READINGS)
-            && self.variance > T::ZERO
-            && (self.covariance > T::of(PROOF) * standard_error
-                || scores.iter().any(|score| score.variance.value() > most))
+        let (least, full) = PROOF_OF_COVARIANCE;
+        let excess = self.covariance / standard_error - T::of(least);
+        T::ZERO.greater(excess * T::of(1.0 / (full - least))).lesser(T::ONE)
+    }
+
+    /// A direction's long-run variance over the plain one, drawn toward 1 unless the `belief` is full.
+    pub(crate) fn ratio(&self, score: &Score<T>, belief: T) -> T {
+        let shown = if belief > T::ZERO { score.variance.value() / self.variance } else { T::ZERO };
+        (T::ONE - belief).plus_product(belief, shown)
     }
 }

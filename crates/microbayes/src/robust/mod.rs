@@ -42,9 +42,11 @@ mod resolution;
 mod screened;
 #[cfg(feature = "serde")]
 mod snapshot;
+mod stuck_feature;
 
-pub use channel::Spread;
+pub use channel::{NoiseSpread, Spread};
 pub use estimator::{Guarded, GuardedState, Robust, ValidRange};
+pub(crate) use fit::Judged;
 pub use gate::Gate;
 pub use screened::{Direction, Innovation, Kind, NoiseLevel, Row, Screened, Unpacks};
 #[cfg(feature = "snapshot")]

@@ -9,6 +9,9 @@ pub(super) const STUCK: u8 = 16;
 const FORETOLD: f64 = 8.0;
 /// One step may be a glitch, so the resolution counts from the second.
 const SURE_STEPS: u8 = 2;
+/// A sensor's first step is taken to be at most this share of the value that it has held. Near zero it
+/// may be 1, as one count is, if that is within the second multiple of the value.
+const FIRST_STEP: (f64, f64) = (0.5, 16.0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[repr(C)]
@@ -59,6 +62,14 @@ impl<T: Real> Steps<T> {
 
     pub(super) fn has_never_moved(&self) -> bool {
         self.mean_square == T::ZERO && !self.is_sure()
+    }
+
+    /// Whether `reading` is a likely first step of a sensor that has held one value. Nothing is known of
+    /// its noise, but an error code or a dropout is as far off as the value is large.
+    pub(super) fn could_be_first(&self, reading: T) -> bool {
+        let size = self.last.abs();
+        let count = if size > T::ZERO { T::ONE.lesser(T::of(FIRST_STEP.1) * size) } else { T::ONE };
+        (reading - self.last).abs() <= count.greater(T::of(FIRST_STEP.0) * size)
     }
 
     /// Whether most readings repeat the one before. The noise is then too small to dither the rounding,

@@ -159,7 +159,7 @@ impl<T: Real> Element for Innovation<T> {
 
 impl<T: Real> Innovation<T> {
     /// Above this leverage the error is mostly the prediction's, and tells little of the noise.
-    const HIGH_LEVERAGE: f64 = 4.0;
+    pub(super) const HIGH_LEVERAGE: f64 = 4.0;
 
     /// The squared error, scaled so that its mean is the noise's variance.
     #[inline(always)]

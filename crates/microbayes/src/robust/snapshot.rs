@@ -8,7 +8,8 @@ use super::gate::Screen;
 use super::long_run::{ShortRun, Spells};
 use super::power_on::{Audit, Kept, Stage};
 use super::resolution::Steps;
-use super::{Gate, Guarded, Screened, ValidRange};
+use super::stuck_feature::Suspect;
+use super::{Gate, Guarded, Row, Screened, ValidRange};
 use crate::Real;
 use crate::entries::{first, first_mut};
 use crate::estimator::{Loadable, Persistent};
@@ -155,12 +156,29 @@ impl<T: Real, E: Screened<Scalar = T> + Persistent> Fit<E> {
     }
 }
 
+impl<T: Real, E: Screened<Scalar = T>> Row<E> {
+    /// Writes the row, and one `more` float that goes with it.
+    #[inline(never)]
+    fn write(&self, config: &E, more: T, out: &mut impl Writer) {
+        out.floats(first(self.features.as_ref(), config.features()));
+        out.floats(first(self.entries.as_ref(), config.entries()));
+        out.float(more);
+    }
+
+    #[inline(never)]
+    fn read(&mut self, config: &E, input: &mut impl Reader) -> Result<T> {
+        input.fill_finite(first_mut(self.features.as_mut(), config.features()), AUDIT)?;
+        input.fill_finite(first_mut(self.entries.as_mut(), config.entries()), AUDIT)?;
+        input.finite(AUDIT)
+    }
+}
+
 impl<T: Real, E: Screened<Scalar = T> + Persistent> Audit<E> {
     const BYTES: usize = {
         let floats = E::PerFeature::<T>::LEN + E::PerEntry::<T>::LEN + 1;
         Fit::<E>::BYTES
-            + field_bytes::<T>(0, 4)
-            + E::FirstRows::<T>::LEN * (field_bytes::<T>(floats, 0) + 2)
+            + field_bytes::<T>(0, 5)
+            + (E::FirstRows::<T>::LEN + 1) * (field_bytes::<T>(floats, 0) + 2)
     };
 
     fn write(&self, config: &E, out: &mut impl Writer) {
@@ -168,20 +186,32 @@ impl<T: Real, E: Screened<Scalar = T> + Persistent> Audit<E> {
             out.integer(count.into());
         }
         self.dropped.iter().for_each(|&word| out.integer(word.into()));
-        for Kept { row, distance, number } in self.kept() {
-            out.floats(first(row.features.as_ref(), config.features()));
-            out.floats(first(row.entries.as_ref(), config.entries()));
-            out.float(*distance);
+        for Kept { row, order, number } in self.kept() {
+            row.write(config, *order, out);
             out.integer((*number).into());
         }
-        if self.has_second() {
+        let Suspect { rows, column, has_ended, ref last, next_reading } = self.suspect;
+        out.integer(rows.into());
+        if rows > 0 {
+            out.integer(column.into());
+            out.flag(has_ended);
+            last.write(config, next_reading, out);
+        }
+        if self.stage.has_second() {
             self.second.write(config, out);
         }
     }
 
     fn read(&mut self, config: &E, input: &mut impl Reader) -> Result<()> {
-        let stages =
-            [Stage::Collecting, Stage::Screening, Stage::Replaying, Stage::CatchingUp, Stage::Done];
+        let stages = [
+            Stage::Collecting,
+            Stage::Screening,
+            Stage::Replaying,
+            Stage::CatchingUp,
+            Stage::Done,
+            Stage::Waiting,
+            Stage::Challenging,
+        ];
         let stage =
             *stages.get(input.narrow::<usize>(AUDIT)?).ok_or(Error::Impossible { what: AUDIT })?;
         input.store(&mut self.stage, stage);
@@ -199,18 +229,19 @@ impl<T: Real, E: Screened<Scalar = T> + Persistent> Audit<E> {
             self.rows.as_mut().get_mut(..len.into()).ok_or(Error::Impossible { what: AUDIT })?;
         for place in rows {
             let mut kept = Kept::<E>::ZERO;
-            input.fill_finite(first_mut(kept.row.features.as_mut(), config.features()), AUDIT)?;
-            input.fill_finite(first_mut(kept.row.entries.as_mut(), config.entries()), AUDIT)?;
-            (kept.distance, kept.number) = (input.non_negative(AUDIT)?, input.narrow(AUDIT)?);
+            (kept.order, kept.number) = (kept.row.read(config, input)?, input.narrow(AUDIT)?);
             input.store(place, kept);
         }
-        if !matches!(stage, Stage::Screening | Stage::Replaying) {
-            return Ok(());
+        let mut suspect = Suspect::<E> { rows: input.narrow(AUDIT)?, ..Suspect::NONE };
+        if suspect.rows > 0 {
+            (suspect.column, suspect.has_ended) = (input.narrow(AUDIT)?, input.flag(AUDIT)?);
+            suspect.next_reading = suspect.last.read(config, input)?;
         }
+        input.store(&mut self.suspect, suspect);
         if input.is_storing() {
             self.second.start(config);
         }
-        self.second.read(config, input)
+        if stage.has_second() { self.second.read(config, input) } else { Ok(()) }
     }
 }
 

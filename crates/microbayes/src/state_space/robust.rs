@@ -12,7 +12,7 @@ use crate::distribution::{Moments, Normal};
 use crate::entries::{at, build, first, set};
 use crate::estimator::Learns;
 use crate::robust::{
-    self, Direction, Guarded, Kind, NoiseLevel, Robust, Row, Screened, Spread, Unpacks,
+    self, Direction, Guarded, Kind, NoiseLevel, NoiseSpread, Robust, Row, Screened, Spread, Unpacks,
 };
 use crate::{Real, Result, Size, Supported, check};
 
@@ -137,7 +137,7 @@ struct Excess<T> {
 impl<T: Real> Excess<T> {
     /// Large innovations say that the noise and the drifts are all larger. A coarse step says nothing of
     /// the drifts, and only sets a floor.
-    fn of<E: Screened<Scalar = T>>(spread: &Spread<E>) -> Self {
+    fn of<F>(spread: &NoiseSpread<T, F>) -> Self {
         let factor = if spread.variance > spread.rounding { spread.dispersion } else { T::ONE };
         Self { factor, least: spread.rounding }
     }

@@ -24,7 +24,7 @@ pub fn probe<T: Real>() {
     wrapper::<Conjugate<BernoulliPrior<T>>>();
     let model: &mut RobustRegression<T, 3> = any();
     keep((model.observe(any(), any()), model.predictive(any()), model.ln_predictive(any(), any())));
-    keep((model.map(), model.next_prior(), inner_model(any())));
+    keep((model.map(), model.next_prior(), model.observe_scored(any(), any()), inner_model(any())));
     if let Ok(posterior) = model.posterior() {
         keep((posterior.sd(), posterior.coefficient(any())));
         joint(&posterior);

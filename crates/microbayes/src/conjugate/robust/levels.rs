@@ -9,7 +9,7 @@ use crate::conjugate::{
 };
 use crate::entries::{at, build, entry, symmetric};
 use crate::estimator::Learns;
-use crate::robust::{Kind, NoiseLevel, Row};
+use crate::robust::{Kind, NoiseLevel, NoiseSpread, Row};
 use crate::{Real, Result, Size, Supported, check};
 
 /// Implements what all of these share, for readings of `$size` entries, and then the `$rest`.
@@ -126,9 +126,9 @@ level! { NormalMeanPrior<T>, 1, T, [reading] = reading,
 }
 
 /// A covariance with each entry's variance raised by its dispersion, and its correlations kept.
-fn dispersed<T: Real, F: Watched<Real = T>, const D: usize>(
+fn dispersed<T: Real, const D: usize>(
     covariance: &[[T; D]; D],
-    spread: Spreads<'_, F>,
+    spread: &dyn Fn(usize) -> NoiseSpread<T, [T; 1]>,
 ) -> [[T; D]; D] {
     let scales: [T; D] = build(|i| spread(i).dispersion.sqrt());
     symmetric(|i, j| entry(covariance, i, j) * at(&scales, i) * at(&scales, j))

@@ -5,7 +5,7 @@ use microbayes_math::packed::Element;
 use super::{Spreads, Watched};
 use crate::conjugate::{Conjugate, Family, Likelihood, Memory, Padded, Vectors};
 use crate::estimator::Learns;
-use crate::robust::{Kind, NoiseLevel, Row, Spread};
+use crate::robust::{Kind, NoiseLevel, Row};
 use crate::{Real, Result};
 
 /// A reading with zeros for padding, which change no sum.
@@ -40,28 +40,7 @@ impl<P: Vectors + Watched + Likelihood<<P as Watched>::PerEntry<<P as Family>::R
         method: fn(&P, &P::State, Spreads<'_, P>) -> Result<P>,
     ) -> Result<Self> {
         // The padding has no spread of its own, so it takes that of an entry in use.
-        let unpadded = |entry: usize| {
-            let Spread {
-                variance,
-                dispersion,
-                rounding,
-                dof,
-                long_run_dof,
-                factors,
-                readings,
-                effective_readings,
-            } = spread(if entry < self.size { entry } else { 0 });
-            Spread {
-                variance,
-                dispersion,
-                rounding,
-                dof,
-                long_run_dof,
-                factors,
-                readings,
-                effective_readings,
-            }
-        };
+        let unpadded = |entry: usize| spread(if entry < self.size { entry } else { 0 });
         let next = self.prior.next_prior_of(sums, self.size)?;
         Ok(Self { prior: method(&next, &P::EMPTY, &unpadded)?, size: self.size })
     }

@@ -43,12 +43,14 @@ where
             (variance, dof) = (own.variance, own.readings);
         }
         let (mut factors, mut effective_readings) = ([T::ONE; D], readings);
-        if !is_independent && own.is_correlated(&linear.scores) {
-            let ratios = linear.scores.map(|score| score.variance.value() / own.variance);
+        let belief = own.belief_in_correlation(&linear.scores);
+        if !is_independent && belief > T::ZERO {
+            let ratios = linear.scores.map(|score| own.ratio(&score, belief));
             let greatest = ratios.into_iter().fold(T::ONE, T::greater);
             let doubt;
-            (dof, doubt) = long_run_dof(dof, greatest);
-            factors = ratios.map(|ratio| doubt * variance_factor(ratio, readings, readings));
+            (dof, doubt) = long_run_dof(dof, greatest, belief);
+            factors =
+                ratios.map(|ratio| doubt * variance_factor(ratio, belief, readings, readings));
             factors.reverse();
             effective_readings = (readings / greatest).greater(T::ONE);
         }
