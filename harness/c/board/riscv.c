@@ -2,11 +2,15 @@
 // one writes to the standard output.
 
 #include <stdio.h>
-#include <unistd.h>
+
+#include <semihost.h>
 
 static int put(char letter, FILE *file) {
+    static int output = -1;
     (void)file;
-    return write(STDOUT_FILENO, &letter, 1) == 1 ? (unsigned char)letter : EOF;
+    if (output < 0) output = sys_semihost_open(":tt", SH_OPEN_W);
+    // Semihosting gives the number of bytes that it did not write.
+    return sys_semihost_write(output, &letter, 1) == 0 ? (unsigned char)letter : EOF;
 }
 
 static FILE console = FDEV_SETUP_STREAM(put, NULL, NULL, _FDEV_SETUP_WRITE);
