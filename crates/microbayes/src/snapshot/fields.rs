@@ -271,6 +271,10 @@ impl<P: Put> Writer for P {
 
 /// The reverse of [`Put`].
 pub(super) trait Take {
+    /// Whether the carrier itself writes a signed number as its zigzag encoding.
+    #[cfg(feature = "format-1")]
+    const IS_ZIGZAG: bool = false;
+
     /// The next field, if it is a `V`. An `Option` comes back in registers, where a `Result` would
     /// be copied at every `?`.
     fn take<V: serde::de::DeserializeOwned>(&mut self) -> Option<V>;
@@ -291,7 +295,7 @@ impl<S: Take> Reader for S {
 
     fn signed(&mut self) -> Result<i64> {
         #[cfg(feature = "format-1")]
-        if self.format() == 1 {
+        if self.format() == 1 && !S::IS_ZIGZAG {
             return super::format_1::signed(self);
         }
         self.integer().map(from_zigzag)

@@ -208,6 +208,9 @@ impl Decoder<'_> {
 }
 
 impl Take for Decoder<'_> {
+    #[cfg(feature = "format-1")]
+    const IS_ZIGZAG: bool = true;
+
     #[inline(never)]
     fn take<V: serde::de::DeserializeOwned>(&mut self) -> Option<V> {
         let (value, rest) = postcard::take_from_bytes(self.unread).ok()?;

@@ -13,8 +13,8 @@ use crate::{Board, Sources, costs, root};
 /// The programs of `harness/c/tests/flash.c`, and the bytes that each may add to an empty one: on
 /// the Cortex-M0 with its soft floats, and on the Cortex-M4F.
 const MOST_FLASH: [(&str, [u64; 2]); 3] = [
-    ("flash_EXACT", [35 * KB, 29 * KB]),
-    ("flash_ROBUST", [42 * KB, 35 * KB]),
+    ("flash_EXACT", [35 * KB, 28 * KB]),
+    ("flash_ROBUST", [43 * KB, 36 * KB]),
     ("flash_SUMS", [8 * KB, 8 * KB]),
 ];
 const KB: u64 = 1024;
