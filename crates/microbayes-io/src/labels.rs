@@ -5,20 +5,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::{excerpt, parse_number};
 
-/// More labels than any model has categories. Later ones are neither numbered nor compared.
+/// More labels than any model has categories. Later ones are neither kept nor compared.
 const MAX_LABELS: usize = 1024;
-
-/// The text of a cell.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Label {
-    pub(crate) text: String,
-    pub(crate) number: Option<usize>,
-}
 
 /// The labels seen so far. They spare normalising each cell, and show when two differ only in spelling.
 #[derive(Default)]
 pub(crate) struct Labels {
-    by_cell: HashMap<Box<[u8]>, Label>,
+    by_cell: HashMap<Box<[u8]>, String>,
     /// The first label with each [`folded`] form.
     by_folded: HashMap<String, String>,
     pub(crate) notes: Vec<String>,
@@ -27,30 +20,28 @@ pub(crate) struct Labels {
 impl Labels {
     /// The label of a cell like one that has been read before.
     #[inline]
-    pub(crate) fn known(&self, cell: &[u8]) -> Option<&Label> {
+    pub(crate) fn known(&self, cell: &[u8]) -> Option<&String> {
         self.by_cell.get(cell)
     }
 
     /// The label in a cell. Accents may be stored apart from their letters, and are then joined.
-    pub(crate) fn read(&mut self, cell: &str, line: u64) -> Label {
+    pub(crate) fn read(&mut self, cell: &str, line: u64) -> String {
         if let Some(label) = self.known(cell.as_bytes()) {
             return label.clone();
         }
         let text: String = cell.nfc().collect();
         if self.by_cell.len() == MAX_LABELS {
-            return Label { text, number: None };
+            return text;
         }
-        let equivalent = self.by_cell.values().find(|label| label.text == text).cloned();
-        let label = equivalent.unwrap_or_else(|| {
+        if !self.by_cell.values().any(|label| *label == text) {
             let first = self.by_folded.entry(folded(&text)).or_insert_with(|| text.clone());
             if *first != text {
                 let [first, later] = [&*first, &text].map(|text| excerpt(text.as_bytes()));
                 self.notes.push(format!("{later} on line {line} and {first} count as two labels"));
             }
-            Label { text, number: Some(self.by_cell.len()) }
-        });
-        self.by_cell.insert(cell.as_bytes().into(), label.clone());
-        label
+        }
+        self.by_cell.insert(cell.as_bytes().into(), text.clone());
+        text
     }
 }
 

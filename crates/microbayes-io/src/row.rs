@@ -2,7 +2,6 @@
 
 use microbayes_math::Real;
 
-use crate::labels::Label;
 use crate::number::{could_round_twice, parse};
 
 /// The chosen cells of one row, in the order in which they were asked for.
@@ -15,7 +14,7 @@ pub struct Row {
     doubles: Vec<f64>,
     /// The rare columns whose `f32` is not found by rounding their `f64`.
     singles: Vec<(usize, f32)>,
-    labels: Vec<Label>,
+    labels: Vec<String>,
 }
 
 impl Row {
@@ -25,7 +24,7 @@ impl Row {
             index: 0,
             doubles: vec![0.0; cells],
             singles: Vec::new(),
-            labels: vec![Label::default(); cells],
+            labels: vec![String::new(); cells],
         }
     }
 
@@ -45,14 +44,7 @@ impl Row {
 
     /// The label in a column of text.
     pub fn text(&self, column: usize) -> &str {
-        &self.labels[column].text
-    }
-
-    /// A small number that stands for that label throughout the log, which spares a search for it.
-    /// Only the first thousand labels or so have one.
-    #[inline]
-    pub fn label_number(&self, column: usize) -> Option<usize> {
-        self.labels[column].number
+        &self.labels[column]
     }
 
     /// Forgets what the next row's cells will not overwrite.
@@ -73,9 +65,8 @@ impl Row {
     }
 
     #[inline]
-    pub(crate) fn set_label(&mut self, column: usize, label: &Label) {
+    pub(crate) fn set_label(&mut self, column: usize, label: &str) {
         self.doubles[column] = 0.0;
-        self.labels[column].text.clone_from(&label.text);
-        self.labels[column].number = label.number;
+        label.clone_into(&mut self.labels[column]);
     }
 }
