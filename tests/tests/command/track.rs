@@ -235,3 +235,29 @@ fn a_walk_with_no_noise_is_gated_alike_in_both_floats() {
         );
     }
 }
+
+#[test]
+fn filtered_noise_is_told_from_movement_by_its_time_constant() {
+    const ROWS: usize = 4000;
+    let (mut rng, mut level, mut noise) = (Pcg32::new(9, 1), 20.0, 0.0);
+    let memory = (-1.0_f64 / 5.0).exp();
+    let row = |row: usize| {
+        let [step, shock] = [(); 2].map(|()| variate::normal::<f64, _>(&mut rng));
+        level += 0.05 * step;
+        noise = memory * noise + (1.0 - memory * memory).sqrt() * shock;
+        [row as f64, level, level + noise, 0.0]
+    };
+    let rows: Vec<_> = (0..ROWS).map(row).collect();
+    let desk = desk(&rows);
+    let track = "track moving.csv --column v --time-constant 5";
+    let report = desk.json(&format!("{track} --smooth smooth.csv --save s"));
+    assert_eq!(report["drift"][1]["name"], "correlated");
+    // The log has about 400 independent values of the noise, which give its sd to 4%.
+    assert_relative(number(&report["drift"][1]["sd"]), 1.0, 0.15);
+    let smoothed = crate::support::cells(&desk.read_text("smooth.csv"));
+    let holds = |(found, row): &(&Vec<f64>, &[f64; 4])| (found[1] - row[1]).abs() < 1.96 * found[2];
+    // The level's error lasts about 130 rows, so the coverage has a standard error of 4 points.
+    assert!(smoothed.iter().zip(&rows).filter(holds).count() > ROWS * 83 / 100);
+    desk.json("track moving.csv --resume s");
+    desk.refuses("track moving.csv --resume s --time-constant 9", "not those that the flags give");
+}

@@ -15,8 +15,8 @@ const MODEL: &str = "The model";
 #[command(mut_arg("forget", |arg| arg.hide(true)), mut_arg("prior", |arg| arg.hide(true)))]
 #[command(after_help = "\
 Examples:
-  microbayes track tank.csv --column depth --time seconds --plot depth.svg
-  microbayes track co2.csv --column ppm --trend --period 52.1786 --harmonics 2 --smooth states.csv")]
+  microbayes track tank.csv --column depth --time minute --trend --plot depth.svg
+  microbayes track gyro.csv --column rate --time-constant 3 --smooth states.csv")]
 pub(crate) struct Args {
     /// The column of readings, by name or by number from 1
     #[arg(long, value_name = "COL", required_unless_present = "resume", help_heading = MODEL)]
@@ -31,6 +31,10 @@ pub(crate) struct Args {
     #[arg(long, value_name = "N", requires = "period", help_heading = MODEL)]
     #[arg(value_parser = clap::value_parser!(u8).range(1..))]
     harmonics: Option<u8>,
+    /// The time constant of the sensor's filter, in rows or in the unit of --time. Noise that lingers
+    /// so long is then not taken for movement
+    #[arg(long, value_name = "T", value_parser = parse::positive, help_heading = MODEL)]
+    time_constant: Option<Literal>,
     /// Take the noise's sd as known, rather than learn it
     #[arg(long, value_name = "S", value_parser = parse::positive, help_heading = MODEL)]
     noise_sd: Option<Literal>,
@@ -47,6 +51,7 @@ impl Args {
             trend: self.trend,
             period: self.period,
             harmonics: self.harmonics,
+            time_constant: self.time_constant,
             noise_sd: self.noise_sd,
             motion: self.motion.options(),
         }

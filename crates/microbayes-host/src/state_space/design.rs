@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use anyhow::{Result, ensure};
 use microbayes::Real;
-use microbayes::state_space::{AnyPart, Coefficient, Cycle, Level, Part, Trend};
+use microbayes::state_space::{AnyPart, Coefficient, Correlated, Cycle, Level, Part, Trend};
 use microbayes_math::packed::MAX_SIZE;
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +16,13 @@ use crate::{Literal, Message};
 /// What a reading is the sum of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Terms {
-    Level { column: String, trend: bool, period: Option<Literal>, harmonics: u8 },
+    Level {
+        column: String,
+        trend: bool,
+        period: Option<Literal>,
+        harmonics: u8,
+        time_constant: Option<Literal>,
+    },
     Regression(Features),
 }
 
@@ -90,6 +96,9 @@ impl Design {
         let is_sound = self.regression().is_none_or(|features| features.is_sound_for(ours.len()));
         let is_same = |(ours, theirs): (&AnyPart<f64>, &AnyPart<T>)| match (ours, theirs) {
             (AnyPart::Cycle(ours), AnyPart::Cycle(theirs)) => T::of(ours.period) == theirs.period,
+            (AnyPart::Correlated(ours), AnyPart::Correlated(theirs)) => {
+                T::of(ours.time_constant) == theirs.time_constant
+            }
             _ => discriminant(ours) == discriminant(&super::filter::converted_part(*theirs)),
         };
         ensure!(
@@ -104,13 +113,17 @@ impl Design {
     pub(super) fn parts(&self, centres: &[f64]) -> Vec<AnyPart<f64>> {
         let level = AnyPart::Level(Level::new(1.0));
         match &self.terms {
-            Terms::Level { trend, period, harmonics, .. } => {
+            Terms::Level { trend, period, harmonics, time_constant, .. } => {
                 let first = if *trend { AnyPart::Trend(Trend::new(1.0, 1.0)) } else { level };
                 let periods = (1..=*harmonics)
                     .filter_map(|nth| Some(period.as_ref()?.double / f64::from(nth)));
                 [first]
                     .into_iter()
                     .chain(periods.map(|period| AnyPart::Cycle(Cycle::new(period, 1.0))))
+                    .chain(
+                        time_constant
+                            .map(|it| AnyPart::Correlated(Correlated::new(1.0, it.double))),
+                    )
                     .collect()
             }
             Terms::Regression(features) => {

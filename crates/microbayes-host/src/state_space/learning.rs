@@ -268,11 +268,15 @@ pub(super) fn learn(
             "the noise and the drifts are learned from the first {rows}"
         )));
     }
-    if is_noiseless {
+    if is_noiseless && !parts.iter().any(|part| matches!(part, AnyPart::Correlated(_))) {
+        let cure = match design.regression() {
+            None => "give the --time-constant of its filter or its hold",
+            Some(_) => "give that as --noise-sd",
+        };
         let doubt = "the log shows next to no noise, so every change counts as real, and the error \
                      bars are very narrow. If the sensor is filtered or holds its value, they leave \
-                     out its error: give that as --noise-sd";
-        setup.messages.push(Message::Warning(doubt.to_owned()));
+                     out its error: ";
+        setup.messages.push(Message::Warning(format!("{doubt}{cure}")));
     }
     if !is_settled {
         let doubt = "the search for the noise and the drifts had not settled when it was stopped";

@@ -55,6 +55,8 @@ pub struct Options {
     pub period: Option<Literal>,
     /// How many harmonics the cycle has; 1 by default.
     pub harmonics: Option<u8>,
+    /// The time constant of the sensor's filter. Noise that lingers so long is not taken for movement.
+    pub time_constant: Option<Literal>,
     /// Take the noise's sd as known.
     pub noise_sd: Option<Literal>,
     /// The time and the drifts.
@@ -83,10 +85,10 @@ impl Drifting {
 impl Model for Options {
     fn start<'a>(&self, setup: &mut Setup<'a, '_>) -> Result<Started<'a>> {
         let saved = saved_design(setup)?;
-        let (column, trend, period, harmonics) = match saved.as_ref().map(|design| &design.terms) {
-            None => (None, false, None, None),
-            Some(Terms::Level { column, trend, period, harmonics }) => {
-                (Some(column), *trend, *period, Some(*harmonics))
+        let (column, trend, period, harmonics, lag) = match saved.as_ref().map(|it| &it.terms) {
+            None => (None, false, None, None, None),
+            Some(Terms::Level { column, trend, period, harmonics, time_constant }) => {
+                (Some(column), *trend, *period, Some(*harmonics), *time_constant)
             }
             Some(Terms::Regression(_)) => bail!("the snapshot is of a regression: use `regress`"),
         };
@@ -96,7 +98,8 @@ impl Model for Options {
         let period = self.period.or(period);
         let harmonics =
             if period.is_some() { self.harmonics.or(harmonics).unwrap_or(1).max(1) } else { 0 };
-        let terms = Terms::Level { column, trend: self.trend || trend, period, harmonics };
+        let (trend, time_constant) = (self.trend || trend, self.time_constant.or(lag));
+        let terms = Terms::Level { column, trend, period, harmonics, time_constant };
         start(setup, terms, saved.as_ref(), &self.motion, self.noise_sd)
     }
 }
