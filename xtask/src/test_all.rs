@@ -1,6 +1,10 @@
-//! Every check, the quickest first. One that fails does not hide the others.
+//! Every check. One that fails does not hide the others.
+//!
+//! They run in two lanes side by side, since much of each keeps only one core busy. The checks of the
+//! first lane share the workspace's build, and those of the second build in the boards' folders.
 
 use std::process::Command;
+use std::thread;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -15,7 +19,7 @@ const DENY: &str = "--locked -- --deny warnings";
 
 type Check = (&'static str, fn() -> Result<()>);
 
-const ON_ANY_SYSTEM: &[Check] = &[
+const ON_THE_HOST: &[Check] = &[
     ("rustfmt", formatting),
     ("ruff and mypy", python::lint),
     ("clippy", lints),
@@ -26,47 +30,61 @@ const ON_ANY_SYSTEM: &[Check] = &[
     ("API documentation", documentation),
 ];
 
-/// These need QEMU or GCC's sanitizers, which set-up provides only on Linux.
-const ON_LINUX: &[Check] = &[
-    ("cross-check", same_bits),
+/// This ends the first lane. Like all of the second, it needs QEMU or GCC's sanitizers, which set-up
+/// provides only on Linux.
+const TESTS_ON_THE_BOARDS: Check = ("tests on the boards", || {
+    // The whole workspace again, so that cargo reuses the build of the other tests.
+    process::run(&mut cargo("test --workspace --locked --tests -- --ignored on_board"))
+});
+
+const ON_THE_BOARDS: &[Check] = &[
     ("no-panic link", || no_panic::check(&no_panic::BOARDS, &Sources::all("probes")?)),
     ("cost gate", cost_gate),
     ("C library", c_library::check),
     ("Embassy example", || embassy::check().map(|cuts| eprintln!("{cuts} power cuts"))),
-    ("tests on the boards", || {
-        // The whole workspace again, so that cargo reuses the build of the other tests.
-        process::run(&mut cargo("test --workspace --locked --tests -- --ignored on_board"))
-    }),
+    ("cross-check", same_bits),
 ];
 
 pub(crate) fn run(only: &[String]) -> Result<()> {
     let start = Instant::now();
     setup::linters()?;
-    let mut checks = ON_ANY_SYSTEM.to_vec();
+    let mut lanes = [ON_THE_HOST.to_vec(), Vec::new()];
     if cfg!(target_os = "linux") {
         setup::boards(&BOARDS)?;
-        checks.extend(ON_LINUX);
+        lanes[0].push(TESTS_ON_THE_BOARDS);
+        lanes[1].extend(ON_THE_BOARDS);
     } else {
         setup::targets(&BOARDS)?;
-        let names: Vec<_> = ON_LINUX.iter().map(|&(name, _)| name).collect();
+        let names: Vec<_> =
+            ON_THE_BOARDS.iter().chain([&TESTS_ON_THE_BOARDS]).map(|it| it.0).collect();
         println!("These checks need Linux, and are left out: {}.", names.join("; "));
     }
-    checks.retain(|(name, _)| only.is_empty() || only.iter().any(|part| name.contains(part)));
-    ensure!(!checks.is_empty(), "no check has such a name");
-    let mut failed = Vec::new();
-    for (name, check) in &checks {
-        eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
-        if let Err(error) = check() {
-            eprintln!("error: {error:#}");
-            failed.push(*name);
-        }
+    for lane in &mut lanes {
+        lane.retain(|(name, _)| only.is_empty() || only.iter().any(|part| name.contains(part)));
     }
+    let count = lanes.concat().len();
+    ensure!(count > 0, "no check has such a name");
+    let failed = thread::scope(|scope| {
+        let second = scope.spawn(|| failures_in(&lanes[1], start));
+        [failures_in(&lanes[0], start), second.join().expect("a check has panicked")].concat()
+    });
     ensure!(failed.is_empty(), "these checks failed: {}", failed.join("; "));
     if std::env::var_os("MICROBAYES_REFERENCE_DATA").is_none() {
         println!("Tests on public data were skipped: MICROBAYES_REFERENCE_DATA is not set.");
     }
-    println!("{} checks passed in {} s.", checks.len(), start.elapsed().as_secs());
+    println!("{count} checks passed in {} s.", start.elapsed().as_secs());
     Ok(())
+}
+
+/// Runs the checks in turn, and gives the names of those that fail.
+fn failures_in(lane: &[Check], start: Instant) -> Vec<&'static str> {
+    let fails = |(name, check): &&Check| {
+        eprintln!("\n== {name} (at {} s)", start.elapsed().as_secs());
+        check().inspect_err(|error| eprintln!("error in {name}: {error:#}")).is_err()
+    };
+    let failed = lane.iter().filter(fails).map(|&(name, _)| name).collect();
+    eprintln!("\n== a lane has ended (at {} s)", start.elapsed().as_secs());
+    failed
 }
 
 /// By file, since no module tree reaches the scenarios, and some crates are workspaces apart.

@@ -79,6 +79,7 @@ class Estimate(Conjugate, total=False):
 class Track(Stream, Motion, Cycles, total=False):
     column: str | None
     trend: bool
+    time_constant: float | None
 
 
 class Changepoints(Conjugate, total=False):
