@@ -38,6 +38,7 @@ FORMS = {
     "category": lambda it: pd.Series(it, dtype="category"),
     "timedelta": lambda it: pd.to_timedelta(it, "s"),
     "timedeltas": lambda it: [timedelta(seconds=each) for each in it],
+    "structured": lambda it: np.rec.fromarrays([it]),
     "DataFrame": lambda it: pd.DataFrame({7: it}),
 }
 
@@ -74,6 +75,10 @@ def test_codes_flags_and_labels() -> None:
     assert mb.estimate(flags, model="bernoulli", exact=True).mean == pytest.approx(flags.mean())
     for labels in [pd.Series(X % 3).mask(GAP), pd.Categorical((X % 3).astype(int).astype(str))]:
         assert mb.estimate(labels, model="categorical").names == ["0", "1", "2"]
+    assert mb.estimate(np.ma.array([1, 2, 3], mask=[1, 0, 0]), model="categorical").rows == 2
+    assert mb.estimate(X, model="bernoulli", trials=20, exact=True).mean == pytest.approx(
+        X.mean() / 20
+    )
     assert mb.estimate(["b", None, "a,c"], model="categorical", categories=["b", "a,c"]).rows == 2
 
 
@@ -90,6 +95,8 @@ def test_names_and_the_index_carry_through() -> None:
     assert by_name.to_frame().index.equals(frame.index)
     np.testing.assert_array_equal(by_name.mean, fit.predict(frame.to_numpy()).mean)
     assert fit.predict([2, 4]).mean == pytest.approx(fit.mean @ [1, 2, 4])
+    for row in [frame.iloc[3, ::-1], frame.iloc[3].to_dict()]:
+        assert fit.predict(row).mean == by_name.mean[3]
     assert np.isnan(fit.predict([[2, None], [2, 4]]).mean).tolist() == [True, False]
     device = mb.inspect(fit.snapshot(notes=False))
     np.testing.assert_array_equal(device.predict(frame).mean, by_name.mean)
@@ -116,6 +123,8 @@ def test_dates_count_in_seconds_from_the_first() -> None:
     assert mb.track(Y, time=pd.Series(when).mask(GAP)).to_dict()["skipped"] == 1
     with pytest.raises(ValueError, match="only one has a zone"):
         fit.predict(naive)
+    with pytest.warns(mb.MicrobayesWarning, match="before the end"):
+        fit.predict(when[:2])
     assert np.diff(mb.track(Y).predict(5).sd).min() > 0
 
 
@@ -138,6 +147,11 @@ def test_dates_count_in_seconds_from_the_first() -> None:
         ),
         (lambda: mb.estimate(X + 1j), TypeError, "must hold numbers"),
         (lambda: mb.estimate("log.csv"), TypeError, "give values"),
+        (
+            lambda: mb.regress(pd.DataFrame(np.c_[X, Y], columns=[0, 0]), Y),
+            ValueError,
+            "more than one",
+        ),
         (lambda: mb.regress({"a": X}, "b"), ValueError, "no column 'b'"),
         (lambda: mb.regress(pd.Series(X), pd.Series(Y)[::-1]), ValueError, "index"),
         (

@@ -37,15 +37,21 @@ def is_missing(value: object) -> bool:
     return bool(value != value)
 
 
+def _fields(data: object) -> tuple[str, ...] | None:
+    return data.dtype.names if isinstance(data, np.ndarray) else None
+
+
 def is_table(data: object) -> bool:
-    """Whether it has columns by name, as a DataFrame or a dict has."""
-    return isinstance(data, Mapping) or (hasattr(data, "columns") and not is_pandas(data, "Series"))
+    """Whether it has columns by name, as a DataFrame, a dict or a structured array has."""
+    has_columns = hasattr(data, "columns") and not is_pandas(data, "Series")
+    return has_columns or isinstance(data, Mapping) or _fields(data) is not None
 
 
 def named_columns(table: Any) -> Iterator[tuple[str, Any]]:
     """Each column of a table, with its name as text."""
-    items = table.items() if hasattr(table, "items") else ((it, table[it]) for it in table.columns)
-    return ((str(name), column) for name, column in items)
+    if hasattr(table, "items"):
+        return ((str(name), column) for name, column in table.items())
+    return ((str(name), table[name]) for name in _fields(table) or table.columns)
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
@@ -111,7 +117,10 @@ def floats(values: Any, name: str) -> Floats:
         elif isinstance(value, timedelta):
             result[place] = value.total_seconds()
         elif not is_missing(value):
-            raise TypeError(f"{name} must hold numbers, not {value!r}")
+            hint = ": convert text first, as pandas' to_numeric and to_datetime do"
+            raise TypeError(
+                f"{name} must hold numbers, not {value!r}{hint * isinstance(value, str)}"
+            )
     return result.reshape(array.shape)
 
 

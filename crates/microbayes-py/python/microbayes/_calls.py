@@ -4,7 +4,7 @@ import re
 import sys
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from difflib import get_close_matches
 from functools import cache
@@ -62,7 +62,7 @@ def switches(command: str) -> dict[str, bool]:
 
 def texts(value: object) -> list[str]:
     """A value, or each of several, as it would be typed."""
-    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    is_several = np.iterable(value) and not isinstance(value, str)
     return [str(item) for item in (value if is_several else [value])]  # type: ignore[attr-defined]
 
 

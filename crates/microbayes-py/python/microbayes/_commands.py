@@ -5,6 +5,7 @@ time. NaN, None and NA are missing. Dates count as seconds from the first, or fr
 """
 
 from collections.abc import Iterable, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
@@ -42,7 +43,7 @@ class Request:
             taken = [
                 it for it in [*others, *map(self.flags.get, SIDE_COLUMNS)] if isinstance(it, str)
             ]
-            chosen = [name for name in self.log.given if name not in taken] if taken else None
+            chosen = [name for name, _ in self.log.given if name not in taken]
         self.flags[keyword] = self.log.add_several(self.data if chosen is None else chosen, "X")
 
     def add_readings(self) -> None:
@@ -56,8 +57,10 @@ class Request:
     def call(self) -> Call:
         flags = self.flags
         for keyword in SIDE_COLUMNS:
-            if flags.get(keyword) is not None:
-                flags[keyword] = self.log.add(flags[keyword], keyword)
+            if isinstance(values := flags.get(keyword), Real) and keyword in ("trials", "exposure"):
+                values = np.full(len(self.log), values)
+            if values is not None:
+                flags[keyword] = self.log.add(values, keyword)
         if flags.get("valid") is not None:
             flags["valid"] = _ranges(flags["valid"], flags.get("y") or flags["column"])
         if flags.get("categories") is not None and not isinstance(flags["categories"], str):
@@ -93,6 +96,7 @@ def regress(X: Data, y: _flags.Column, **flags: Unpack[_flags.Regress]) -> Fit:
     result, an estimator, bytes or a path.
     """
     request = Request("regress", X, flags)
+    y = str(y) if isinstance(y, int) and is_table(X) else y
     request.add_inputs("x", [y])
     request.flags["y"] = request.log.add(y, "y")
     return request.fit()
@@ -102,7 +106,8 @@ def regress(X: Data, y: _flags.Column, **flags: Unpack[_flags.Regress]) -> Fit:
 def estimate(values: Data, **flags: Unpack[_flags.Estimate]) -> Fit:
     """Estimates a level, a probability, a rate or the shares of labels, with error bars.
 
-    `trials`, `exposure` and `censored` take values, or names if `values` is a table.
+    `trials`, `exposure` and `censored` take values, or names if `values` is a table. The first two
+    also take one number for all rows.
     """
     request = Request("estimate", values, flags)
     request.add_readings()

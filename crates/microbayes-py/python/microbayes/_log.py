@@ -44,7 +44,8 @@ class Log:
     """Columns of one length. A name in place of values is that of a column of `data`."""
 
     def __init__(self, data: object, flags: Mapping[str, Any], saved: bytes | None = None) -> None:
-        self.given = dict(named_columns(data)) if is_table(data) else None
+        self.given = list(named_columns(data)) if is_table(data) else None
+        """The columns of `data`, if it is a table."""
         self.columns: dict[str, Floats | list[str]] = {}
         self.index: Any = None
         """The index that the columns from pandas share."""
@@ -123,9 +124,11 @@ class Log:
             raise TypeError(
                 f"{keyword} is the name {name!r}, but the data have no names: give values"
             )
-        if name not in self.given:
-            raise ValueError(f"there is no column {name!r}. There are: {list(self.given)}")
-        return self.given[name]
+        found = [column for own, column in self.given if own == name]
+        if len(found) != 1:
+            fault = "more than one" if found else "no"
+            raise ValueError(f"there is {fault} column {name!r} in {[it for it, _ in self.given]}")
+        return found[0]
 
     def _align(self, values: Any, name: str) -> None:
         """pandas would match rows by their index, so to match them by place would be a surprise."""
@@ -139,11 +142,9 @@ class Log:
         self.index = values.index
 
     def _labels(self, values: Any, name: str) -> list[str]:
-        array = (
-            values.to_numpy(dtype=object)
-            if is_pandas(values, "Series")
-            else np.array(values, object)
-        )
+        # As objects, so that a missing label is not made the text "nan", nor True a number.
+        is_masked = isinstance(values, np.ma.MaskedArray)
+        array = np.array(values.tolist() if is_masked else values, object)
         found = map(label, _one_column(array, name))
         return ["" if text in self._codes else text for text in found]
 

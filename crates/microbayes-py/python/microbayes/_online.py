@@ -31,7 +31,8 @@ class Estimator(Online):
         try:
             self._load(make(), names)
         except ValueError as error:
-            hint = f": give {proper}" if "proper prior" in str(error) else ""
+            is_wanting = "proper prior" in str(error) or "known or guessed" in str(error)
+            hint = f": give {proper}" if is_wanting else ""
             raise ValueError(f"{error}{hint}") from None
 
     def _saved(self) -> bytes:

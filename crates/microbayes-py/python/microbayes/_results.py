@@ -1,6 +1,7 @@
 """What the commands give."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Unpack
@@ -9,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _flags, _native
-from ._arrays import Data, Floats, as_array, is_pandas, is_table
-from ._calls import FIRST_LINE, Keywords, keywords, rewording, told, worded
+from ._arrays import Data, Floats, as_array, is_pandas, is_table, named_columns
+from ._calls import FIRST_LINE, Keywords, keywords, rewording, told, warn, worded
 from ._log import Log
 from ._snapshots import Savable
 from ._tables import Estimate, Estimates, Rows
@@ -95,6 +96,11 @@ class Model(Result, Savable):
     def _apply(self, data: Data, inputs: list[str] | None, flags: dict[str, Any]) -> Rows:
         """Applies the model to the columns `inputs`, which a device's snapshot leaves open."""
         given = keywords("predict", {**flags, "x": None})
+        if is_pandas(data, "Series") and any(it in data for it in inputs or ()):  # type: ignore[operator]
+            data = dict(named_columns(data))
+        if isinstance(data, Mapping):
+            # One row may come by name, with a number for each column.
+            data = {name: [it] if np.isscalar(it) else it for name, it in data.items()}
         log = Log(data, flags, self._saved())
         if flags.get("x") is not None or inputs is None:
             given.append(
@@ -109,6 +115,12 @@ class Model(Result, Savable):
             log.add_several(data, "X", inputs)
         with rewording():
             outcome = _native.forecast(self._saved(), given, log.table())
+        is_whole = ~np.isnan(np.array(list(log.columns.values()), float)).any(axis=0)
+        if lacking := np.isnan(outcome["arrays"][0][1][is_whole]).sum():
+            warn(
+                f"there is no forecast for {lacking} of the rows: each is outside a valid range, "
+                "beyond what the float holds, or before the end of a filter's log"
+            )
         return Rows(told(outcome)["arrays"], log.index)
 
 
