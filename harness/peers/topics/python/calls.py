@@ -88,7 +88,10 @@ def regress() -> None:
     peer, expected = fastest(lambda: RecursiveLS(y, X).fit().forecasts_error[0])
     np.testing.assert_allclose(found[20:], expected[20:], atol=1e-7)
     robust = fastest(lambda: mb.regress(X[:, 1:], y).errors, 9)[0]
-    answer(ours=seconds / len(y), theirs=peer / len(y), robust=robust / len(y))
+    # `fit` also smooths, which the errors do not need.
+    unsmoothed = fastest(lambda: RecursiveLS(y, X).filter().forecasts_error[0])[0]
+    times = {"ours": seconds, "theirs": peer, "robust": robust, "filter": unsmoothed}
+    answer(**{name: total / len(y) for name, total in times.items()})
 
 
 {"observe": observe, "kalman": kalman, "regress": regress}[WORKLOAD]()

@@ -26,8 +26,11 @@ fn compare(run: &Run, name: &str, peer: &str) -> Result<()> {
     let answer = run.python(SCRIPT, &[name, &source, &library])?;
     run.ours(answer.number("ours")?);
     run.peer(peer, answer.number("theirs")?);
-    if let Ok(robust) = answer.number("robust") {
-        run.note(format!("{:.0} ns in the robust form", robust * 1e9));
+    let others = [("robust", "ours by default"), ("filter", "its `filter()` alone")];
+    let noted = |(key, what)| Some(format!("{what}: {:.0} ns", answer.number(key).ok()? * 1e9));
+    let notes: Vec<_> = others.into_iter().filter_map(noted).collect();
+    if !notes.is_empty() {
+        run.note(notes.join("; "));
     }
     Ok(())
 }
