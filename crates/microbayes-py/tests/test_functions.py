@@ -32,7 +32,7 @@ def test_maximize_finds_a_gaussian_exactly(size: int) -> None:
 def test_least_squares_of_a_line_is_the_textbooks(size: int) -> None:
     rng = np.random.default_rng(size)
     X, y = rng.normal(size=(200, size)), rng.normal(size=200)
-    mean, squares = np.linalg.lstsq(X, y)[:2]
+    mean, squares = np.linalg.lstsq(X, y, rcond=None)[:2]
     fit = mb.least_squares(lambda b: y - X @ b, np.ones(size), exact=True)
     np.testing.assert_allclose(fit.mean, mean, atol=1e-6)
     np.testing.assert_allclose(

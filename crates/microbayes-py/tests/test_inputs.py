@@ -106,8 +106,9 @@ def test_names_and_the_index_carry_through() -> None:
 
 
 def test_dates_count_in_seconds_from_the_first() -> None:
+    y = np.arange(60) / 10 + np.random.default_rng(1).normal(size=60)
     when = pd.date_range("2026-03-28 12:00", periods=60, freq="h", tz="Europe/Paris")
-    expected = mb.track(Y, time=3600.0 * np.arange(60), trend=True)
+    expected = mb.track(y, time=3600.0 * np.arange(60), trend=True)
     naive = when.tz_convert(None)
     for time in [
         when,
@@ -117,15 +118,15 @@ def test_dates_count_in_seconds_from_the_first() -> None:
         naive.to_numpy("M8[m]"),
         naive.to_pydatetime(),
     ]:
-        np.testing.assert_array_equal(mb.track(Y, time=time, trend=True).mean, expected.mean)
-    fit = mb.track(Y, time=when, trend=True)
+        np.testing.assert_array_equal(mb.track(y, time=time, trend=True).mean, expected.mean)
+    fit = mb.track(y, time=when, trend=True)
     assert fit.predict(when[-1:] + pd.Timedelta("1h")).mean == expected.predict(3600.0 * 60).mean
-    assert mb.track(Y, time=pd.Series(when).mask(GAP)).to_dict()["skipped"] == 1
+    assert mb.track(y, time=pd.Series(when).mask(GAP)).to_dict()["skipped"] == 1
     with pytest.raises(ValueError, match="only one has a zone"):
         fit.predict(naive)
     with pytest.warns(mb.MicrobayesWarning, match="before the end"):
         fit.predict(when[:2])
-    assert np.diff(mb.track(Y).predict(5).sd).min() > 0
+    assert np.diff(mb.track(y).predict(5).sd).min() > 0
 
 
 @pytest.mark.parametrize(
