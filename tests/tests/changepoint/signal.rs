@@ -137,6 +137,26 @@ fn the_level_of_a_coarse_sensor_is_within_its_error_bar() {
 }
 
 #[test]
+fn the_level_of_a_filtered_sensor_is_within_its_error_bar() {
+    const RUNS: u32 = 200;
+    for memory in [0.5, 0.9] {
+        let covers = |&run: &u32| {
+            let readings = noisy(run.into(), 500, |_| 0.0).into_iter().scan(0.0, |noise, shock| {
+                *noise = memory * *noise + shock;
+                Some(*noise as f32)
+            });
+            let mut detector = Standard::default();
+            starts(&mut detector, readings);
+            let trend = detector.trend().unwrap();
+            trend.level.abs() < 1.96 * trend.level_sd
+        };
+        // 95% of the runs, less three standard errors of 3 runs.
+        let covered = (0..RUNS).filter(covers).count();
+        assert!(covered >= 181, "{covered} at {memory}");
+    }
+}
+
+#[test]
 fn a_clean_square_wave_is_exact_and_a_clean_line_has_no_change() {
     for half in [8_u32, 50, 1000] {
         let wave: Vec<f64> =

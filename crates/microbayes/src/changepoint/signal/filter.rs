@@ -20,6 +20,9 @@ const NOISE_DOF: f64 = 5.0;
 const NOISE_PEAK: f64 = 0.379_606_689_822_494_4 * (125.0 / 216.0);
 /// One reading in this many is a glitch, as wild as a new segment's first.
 pub(super) const GLITCH_EVERY: f64 = 50.0;
+/// Noise is taken to lose at least this share of its variance at each reading. What stays longer is the
+/// level's own movement.
+const LEAST_LOST: f64 = 1.0 / 32.0;
 /// A ratio to the scale is cut to this, so that its powers stay in the float.
 const FARTHEST: f64 = 1e7;
 
@@ -134,6 +137,13 @@ impl<T: Real> Filter<T> {
     pub(super) fn variance(mut self, kind: Kind, last: T) -> T {
         self.advance(kind);
         self.project(kind, last / self.scale).1
+    }
+
+    /// The variance of the old noise that a forecast carries, in units of s². An AR(1) series strays
+    /// from its mean by that much, besides its newest noise.
+    pub(super) fn lingering(&self, kind: Kind) -> T {
+        let kept = if kind == Kind::Autoregressive { self.coefficient.squared() } else { T::ZERO };
+        kept.lesser(T::ONE) / (T::ONE - kept).greater(T::of(LEAST_LOST))
     }
 
     #[inline(always)]

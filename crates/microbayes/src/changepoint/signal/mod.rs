@@ -94,7 +94,8 @@ pub struct Bank<T> {
 pub struct Trend<T> {
     /// What the next reading would be without new noise.
     pub level: T,
-    /// The standard deviation of that estimate.
+    /// How far that may be from the true level, as a standard deviation. It allows for the old noise
+    /// that a filtered sensor still carries.
     pub level_sd: T,
     /// What the level gains at each reading.
     pub slope: T,
@@ -136,10 +137,17 @@ impl<T: Real> Bank<T> {
     /// # Errors
     /// [`NotKnownYet`](crate::Error::NotKnownYet) until two readings have differed.
     pub fn trend(&self) -> Result<Trend<T>> {
+        self.trend_with(T::ONE)
+    }
+
+    /// The trend, with this `share` of the lingering noise in its error bar. For a forecast that is none,
+    /// since the next reading carries the same noise.
+    fn trend_with(&self, share: T) -> Result<Trend<T>> {
         let (scale, forecast) = (check::known(self.scale(), "the noise level")?, self.forecast());
         let variance = self.mean_of(|filter, kind| {
             let apart = (filter.forecast(kind, self.last) - forecast) / scale;
-            filter.variance(kind, self.last) * (filter.scale / scale).squared() + apart.squared()
+            let own = filter.variance(kind, self.last) + share * filter.lingering(kind);
+            own * (filter.scale / scale).squared() + apart.squared()
         });
         let noise_sd = scale / T::of(SCALE_PER_SD);
         Ok(Trend {
@@ -192,7 +200,7 @@ impl<T: Real> Estimator for Signal<T> {
         if bank.age == 0 {
             return StudentT::new(bank.origin, check::known(bank.last, "the noise level")?, T::ONE);
         }
-        let Trend { level, level_sd, noise_sd, .. } = bank.trend()?;
+        let Trend { level, level_sd, noise_sd, .. } = bank.trend_with(T::ZERO)?;
         let widening = (T::ONE + (level_sd / noise_sd).squared()).sqrt();
         StudentT::new(
             level,
