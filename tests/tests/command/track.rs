@@ -236,28 +236,49 @@ fn a_walk_with_no_noise_is_gated_alike_in_both_floats() {
     }
 }
 
-#[test]
-fn filtered_noise_is_told_from_movement_by_its_time_constant() {
-    const ROWS: usize = 4000;
-    let (mut rng, mut level, mut noise) = (Pcg32::new(9, 1), 20.0, 0.0);
-    let memory = (-1.0_f64 / 5.0).exp();
+/// A level that wanders by 0.05 a row, and its reading through noise of sd 1 with this time constant.
+fn filtered(seed: u64, rows: usize, time_constant: f64) -> Vec<[f64; 4]> {
+    let (mut rng, mut level, mut noise) = (Pcg32::new(seed, 1), 20.0, 0.0);
+    let memory = (-1.0 / time_constant).exp();
     let row = |row: usize| {
         let [step, shock] = [(); 2].map(|()| variate::normal::<f64, _>(&mut rng));
         level += 0.05 * step;
         noise = memory * noise + (1.0 - memory * memory).sqrt() * shock;
         [row as f64, level, level + noise, 0.0]
     };
-    let rows: Vec<_> = (0..ROWS).map(row).collect();
+    (0..rows).map(row).collect()
+}
+
+#[test]
+fn filtered_noise_is_told_from_movement() {
+    const ROWS: usize = 4000;
+    let rows = filtered(9, ROWS, 5.0);
     let desk = desk(&rows);
-    let track = "track moving.csv --column v --time-constant 5";
-    let report = desk.json(&format!("{track} --smooth smooth.csv --save s"));
-    assert_eq!(report["drift"][1]["name"], "correlated");
-    // The log has about 400 independent values of the noise, which give its sd to 4%.
-    assert_relative(number(&report["drift"][1]["sd"]), 1.0, 0.15);
-    let smoothed = crate::support::cells(&desk.read_text("smooth.csv"));
-    let holds = |(found, row): &(&Vec<f64>, &[f64; 4])| (found[1] - row[1]).abs() < 1.96 * found[2];
-    // The level's error lasts about 130 rows, so the coverage has a standard error of 4 points.
-    assert!(smoothed.iter().zip(&rows).filter(holds).count() > ROWS * 83 / 100);
-    desk.json("track moving.csv --resume s");
+    for flag in ["", "--time-constant 5"] {
+        let report =
+            desk.json(&format!("track moving.csv --column v {flag} --smooth smooth.csv --save s"));
+        assert!((4.0..=8.0).contains(&number(&report["time_constant"])));
+        assert_eq!(report["drift"][1]["name"], "correlated");
+        // The log has about 400 independent values of the noise, which give its sd to 4%.
+        assert_relative(number(&report["drift"][1]["sd"]), 1.0, 0.15);
+        let smoothed = crate::support::cells(&desk.read_text("smooth.csv"));
+        let holds =
+            |(found, row): &(&Vec<f64>, &[f64; 4])| (found[1] - row[1]).abs() < 1.96 * found[2];
+        // The level's error lasts about 130 rows, so the coverage has a standard error of 4 points.
+        assert!(smoothed.iter().zip(&rows).filter(holds).count() > ROWS * 83 / 100);
+        assert_eq!(
+            desk.json("track moving.csv --resume s")["time_constant"],
+            report["time_constant"]
+        );
+    }
     desk.refuses("track moving.csv --resume s --time-constant 9", "not those that the flags give");
+    assert!(desk.json("track moving.csv --column v --time-constant 0")["time_constant"].is_null());
+}
+
+#[test]
+fn white_noise_and_slow_swings_get_no_time_constant() {
+    for (seed, time_constant) in [(1, 0.01), (2, 200.0)] {
+        let report = desk(&filtered(seed, 4000, time_constant)).json("track moving.csv --column v");
+        assert!(report["time_constant"].is_null(), "{time_constant}: {report}");
+    }
 }

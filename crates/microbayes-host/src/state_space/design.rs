@@ -50,6 +50,12 @@ impl Design {
         }
     }
 
+    /// That of the noise, if it is correlated.
+    pub(super) fn time_constant(&self) -> Option<f64> {
+        let Terms::Level { time_constant, .. } = self.terms else { return None };
+        time_constant.map(|it| it.double).filter(|&it| it != 0.0)
+    }
+
     pub(super) fn columns(&self) -> Vec<Column> {
         let mut columns = match &self.terms {
             Terms::Level { column, .. } => vec![Column::Number(column.clone())],
@@ -113,7 +119,7 @@ impl Design {
     pub(super) fn parts(&self, centres: &[f64]) -> Vec<AnyPart<f64>> {
         let level = AnyPart::Level(Level::new(1.0));
         match &self.terms {
-            Terms::Level { trend, period, harmonics, time_constant, .. } => {
+            Terms::Level { trend, period, harmonics, .. } => {
                 let first = if *trend { AnyPart::Trend(Trend::new(1.0, 1.0)) } else { level };
                 let periods = (1..=*harmonics)
                     .filter_map(|nth| Some(period.as_ref()?.double / f64::from(nth)));
@@ -121,8 +127,8 @@ impl Design {
                     .into_iter()
                     .chain(periods.map(|period| AnyPart::Cycle(Cycle::new(period, 1.0))))
                     .chain(
-                        time_constant
-                            .map(|it| AnyPart::Correlated(Correlated::new(1.0, it.double))),
+                        self.time_constant()
+                            .map(|it| AnyPart::Correlated(Correlated::new(1.0, it))),
                     )
                     .collect()
             }

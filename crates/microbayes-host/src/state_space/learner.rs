@@ -191,6 +191,7 @@ impl<T: Real> Estimator for Tracker<T> {
             column_key: column,
             states_key: estimates,
             "noise_sd": noise_sd,
+            "time_constant": design.and_then(Design::time_constant),
             "drift": drifts.iter().map(|(name, sd)| json!({ "name": name, "sd": sd })).collect::<Vec<_>>(),
             "ln_likelihood": general.ln_evidence,
         });

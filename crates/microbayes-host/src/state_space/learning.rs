@@ -1,164 +1,22 @@
 //! Learning the noise and the drifts from the first rows of a log, before the filter runs over it all.
-//!
-//! One glitch would pass for a great deal of noise. So the robust filter picks the rows for EM, EM sets
-//! that filter's noise, and the two take turns until the rows stay the same.
 
-use anyhow::{Result, anyhow, bail, ensure};
-use microbayes::state_space::{self, AnyPart, Parts};
-use microbayes::{Error, Size, Supported};
-use microbayes_em::state_space::{Log, Noise};
-use microbayes_em::{ColumnFault, Em};
+use anyhow::{Result, anyhow, ensure};
+use microbayes::Error;
+use microbayes::state_space::{AnyPart, Parts};
+use microbayes_em::ColumnFault;
 use microbayes_math::packed::MAX_SIZE;
 
-use super::Drifts;
-use super::design::{self, Design};
+use super::design::{self, Design, Terms};
 use super::filter::{Filter, Model};
+use super::problem::{Problem, Record, Solution};
+use super::{Drifts, lingering};
 use crate::form::either;
 use crate::input::Table;
-use crate::text::counted;
+use crate::text::{counted, significant};
 use crate::{Literal, Message, Setup};
 
 /// The noise and the drifts are learned from this many rows at most, which are held in memory.
 const MOST_ROWS: usize = 100_000;
-/// A fit's usual peaks are states that move freely, and states that barely move.
-const STARTS: usize = 2;
-/// EM stops at a gain of this many nats, which moves no drift by more than a small part of its sd.
-const SMALL_GAIN: f64 = 1e-5;
-/// The robust filter's noise is at least this share of the sd of its surest forecast. A log cannot tell so
-/// little from none, and the gate, which measures in units of the noise, needs some to work with.
-const LEAST_NOISE: f64 = 1.0 / 32.0;
-/// The most fits, should the refused rows keep changing.
-const MOST_TURNS: usize = 4;
-
-/// A row as the filter gets it.
-struct Record {
-    elapsed: f64,
-    features: Vec<f64>,
-    reading: f64,
-}
-
-/// The most likely model.
-struct Solution {
-    model: Model<f64>,
-    /// Whether the search for it settled.
-    is_settled: bool,
-    /// Whether the log showed less noise than [`LEAST_NOISE`].
-    is_noiseless: bool,
-}
-
-/// What is to be learned, and from what.
-struct Problem {
-    /// It has the drifts and the noise that were given.
-    given: Model<f64>,
-    are_drifts_given: bool,
-    is_noise_given: bool,
-    records: Vec<Record>,
-}
-
-impl Problem {
-    /// The log in which only the rows that are `kept` have their readings.
-    fn log<const N: usize>(&self, kept: &[bool]) -> microbayes_em::Result<Log<N>>
-    where
-        Size<N>: Supported,
-    {
-        let mut log =
-            Log::new(&state_space::Model::<f64, N, _>::new(self.given.parts, self.given.noise_sd))?;
-        for (record, &is_kept) in self.records.iter().zip(kept) {
-            log.push(record.elapsed, &record.features, is_kept.then_some(record.reading))?;
-        }
-        log.held_drifts.extend((0..N).filter(|_| self.are_drifts_given));
-        log.held_sensors.extend(self.is_noise_given.then_some(0));
-        Ok(log)
-    }
-
-    /// Which rows the robust filter learns under this model.
-    fn screen(&self, model: &Model<f64>) -> microbayes::Result<Vec<bool>> {
-        let mut filter = Filter::new(model, false, None)?;
-        let offer = |record: &Record| {
-            either!(&mut filter, filter => {
-                filter.advance(record.elapsed).and_then(|()| filter.update(&record.features, record.reading)).is_ok()
-            })
-        };
-        let mut kept: Vec<bool> = self.records.iter().map(offer).collect();
-        kept.iter_mut()
-            .filter(|is_kept| **is_kept)
-            .take(filter.abandoned())
-            .for_each(|is_kept| *is_kept = false);
-        Ok(kept)
-    }
-
-    /// The model of `log` under this noise, which for the robust filter is kept from vanishing.
-    fn model<const N: usize>(
-        &self,
-        log: &Log<N>,
-        noise: &Noise,
-        is_exact: bool,
-    ) -> microbayes::Result<Model<f64>>
-    where
-        Size<N>: Supported,
-    {
-        let (found, mut surest) = (log.model(noise), f64::INFINITY);
-        let mut model = Model::new(Parts::of(&found.parts)?, found.noise_sd);
-        if is_exact || self.is_noise_given {
-            return Ok(model);
-        }
-        let mut filter = state_space::Kalman::<f64, N, _>::start(found)?;
-        for record in &self.records {
-            let outcome = filter
-                .advance(record.elapsed)
-                .and_then(|()| filter.observe_at(&record.features, record.reading));
-            surest =
-                outcome.ok().flatten().map_or(surest, |innovation| surest.min(innovation.sd()));
-        }
-        if surest.is_finite() {
-            model.noise_sd = model.noise_sd.max(LEAST_NOISE * surest);
-        }
-        Ok(model)
-    }
-
-    /// A smaller room `N` is quicker.
-    fn solve<const N: usize>(
-        &self,
-        is_exact: bool,
-        progress: &(dyn Fn() + Sync),
-    ) -> microbayes_em::Result<Solution>
-    where
-        Size<N>: Supported,
-    {
-        let with = |log: &Log<N>, noise: &Noise| self.model(log, noise, is_exact);
-        let mut kept = vec![true; self.records.len()];
-        let mut log = self.log::<N>(&kept)?;
-        let tolerance = SMALL_GAIN / kept.len() as f64;
-        let em = Em {
-            restarts: STARTS,
-            tolerance,
-            max_iterations: 500,
-            progress: Some(&|_| progress()),
-            ..Em::default()
-        };
-        if !is_exact {
-            let screened = self.screen(&with(&log, &log.guess()?)?)?;
-            // If all that moves looks like a glitch, as in a clean square wave, it is the signal.
-            let rest = self.log::<N>(&screened)?;
-            if rest.guess().is_ok() {
-                (log, kept) = (rest, screened);
-            }
-        }
-        let mut fit = log.fit(&em)?;
-        for _ in (1..MOST_TURNS).filter(|_| !is_exact) {
-            let screened = self.screen(&with(&log, &fit.parameters)?)?;
-            if screened == kept {
-                break;
-            }
-            let rest = self.log::<N>(&screened)?;
-            let Ok(again) = rest.fit(&em) else { break };
-            (log, kept, fit) = (rest, screened, again);
-        }
-        let model = with(&log, &fit.parameters)?;
-        let is_noiseless = model.noise_sd > fit.parameters.sensors[0];
-        Ok(Solution { model, is_settled: fit.converged, is_noiseless })
-    }
-}
 
 /// The first rows, which `table` will still give. Those that the filter cannot take are left to the run.
 fn first_records(
@@ -205,10 +63,11 @@ fn centres(records: &[Record]) -> Vec<f64> {
 }
 
 /// The model with the drifts and the noise that are given, and the most likely of those that are not.
+/// If the noise proves to be correlated, the `design` gains its time constant.
 pub(super) fn learn(
     setup: &mut Setup,
     table: &mut Table,
-    design: &Design,
+    design: &mut Design,
     drifts: &Drifts,
     noise_sd: Option<Literal>,
 ) -> Result<Model<f64>> {
@@ -230,45 +89,31 @@ pub(super) fn learn(
         return Ok(given);
     }
 
-    let (problem, source) =
-        (Problem { given, are_drifts_given, is_noise_given, records }, table.rows.source());
-    let names = design::names(Some(design), &parts);
     let (is_exact, progress) = (setup.options.exact, setup.input.progress());
-    let solved = match names.len() {
-        ..=2 => problem.solve::<2>(is_exact, progress),
-        3..=8 => problem.solve::<8>(is_exact, progress),
-        _ => problem.solve::<MAX_SIZE>(is_exact, progress),
-    };
-    let Solution { model, is_settled, is_noiseless } = match solved {
-        Ok(solved) => solved,
-        Err(microbayes_em::Error::Core(Error::Unobserved { .. })) => {
-            let mut filter = Filter::new(&given, true, None)?;
-            for record in &problem.records {
-                either!(&mut filter, filter => filter.advance(record.elapsed).map(|()| _ = filter.update(&record.features, record.reading)))?;
-            }
-            bail!(
-                "{source}: {}",
-                super::learner::why_unknown(&filter, Some(design)).unwrap_or_default()
-            )
-        }
-        Err(microbayes_em::Error::Column { fault: ColumnFault::Constant, .. }) => bail!(
-            "{source}: {:?} has the same value in every row, which shows no noise and no drift. Give \
-             --noise-sd and --drift",
-            design.name
-        ),
-        Err(microbayes_em::Error::TooFewRows { found, needed }) => bail!(
-            "{source}: learning the noise and the drifts takes at least {needed} rows, and it has {found}. \
-             Give more, or --noise-sd and --drift"
-        ),
-        Err(cause) => return Err(anyhow!("{source}: {cause}")),
-    };
+    let problem =
+        Problem { given, are_drifts_given, is_noise_given, is_exact, records: &records, progress };
+    let source = table.rows.source();
+    let mut solution =
+        problem.solve().map_err(|cause| explained(&cause, &problem, design, source))?;
+    if let Terms::Level { time_constant: place @ None, .. } = &mut design.terms
+        && !(is_exact || are_drifts_given || is_noise_given)
+        && let Some((time_constant, better)) = lingering::find(&problem, &solution.kept)
+    {
+        (*place, solution) = (Some(time_constant.into()), better);
+        setup.messages.push(Message::Note(format!(
+            "swings that die away with a time constant of about {} are taken for the sensor's noise. \
+             If they are real, give --time-constant 0",
+            significant(time_constant, 2)
+        )));
+    }
+    let Solution { model, is_settled, is_noiseless, .. } = solution;
     if is_cut {
         let rows = counted(MOST_ROWS as u64, "row");
         setup.messages.push(Message::Note(format!(
             "the noise and the drifts are learned from the first {rows}"
         )));
     }
-    if is_noiseless && !parts.iter().any(|part| matches!(part, AnyPart::Correlated(_))) {
+    if is_noiseless && design.time_constant().is_none() {
         let cure = match design.regression() {
             None => "give the --time-constant of its filter or its hold",
             Some(_) => "give that as --noise-sd",
@@ -283,4 +128,39 @@ pub(super) fn learn(
         setup.messages.push(Message::Warning(doubt.to_owned()));
     }
     Ok(model)
+}
+
+/// Why the noise and the drifts could not be learned, and what to do.
+fn explained(
+    cause: &microbayes_em::Error,
+    problem: &Problem,
+    design: &Design,
+    source: &str,
+) -> anyhow::Error {
+    let reason = match cause {
+        microbayes_em::Error::Core(Error::Unobserved { .. }) => why_unobserved(problem, design),
+        microbayes_em::Error::Column { fault: ColumnFault::Constant, .. } => Some(format!(
+            "{:?} has the same value in every row, which shows no noise and no drift. Give \
+             --noise-sd and --drift",
+            design.name
+        )),
+        microbayes_em::Error::TooFewRows { found, needed } => Some(format!(
+            "learning the noise and the drifts takes at least {needed} rows, and it has {found}. \
+             Give more, or --noise-sd and --drift"
+        )),
+        _ => None,
+    };
+    anyhow!("{source}: {}", reason.unwrap_or_else(|| cause.to_string()))
+}
+
+/// Which state the rows leave flat.
+fn why_unobserved(problem: &Problem, design: &Design) -> Option<String> {
+    let mut filter = Filter::new(&problem.given, true, None).ok()?;
+    for record in problem.records {
+        either!(&mut filter, filter => {
+            filter.advance(record.elapsed).map(|()| _ = filter.update(&record.features, record.reading))
+        })
+        .ok()?;
+    }
+    super::learner::why_unknown(&filter, Some(design))
 }

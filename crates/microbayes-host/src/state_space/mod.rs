@@ -6,6 +6,8 @@ mod design;
 mod filter;
 mod learner;
 mod learning;
+mod lingering;
+mod problem;
 mod smoothing;
 pub(crate) mod stepwise;
 
@@ -55,7 +57,8 @@ pub struct Options {
     pub period: Option<Literal>,
     /// How many harmonics the cycle has; 1 by default.
     pub harmonics: Option<u8>,
-    /// The time constant of the sensor's filter. Noise that lingers so long is not taken for movement.
+    /// The time constant of the sensor's filter, or 0 for none. Noise that lingers so long is not taken
+    /// for movement. By default a short one is found, if the log shows it.
     pub time_constant: Option<Literal>,
     /// Take the noise's sd as known.
     pub noise_sd: Option<Literal>,
@@ -163,7 +166,7 @@ fn start<'a>(
         return Ok(Started { table, learner, reference: None });
     }
 
-    let model = learning::learn(setup, &mut table, &design, &motion.drifts, noise_sd)?;
+    let model = learning::learn(setup, &mut table, &mut design, &motion.drifts, noise_sd)?;
     let notes = Notes { design: Some(design), is_noise_known: noise_sd.is_some(), last_time: None };
     let (is_exact, mut smooth) = (setup.options.exact, motion.smooth);
     let (learner, reference) = setup.learners(|precision, _| {
