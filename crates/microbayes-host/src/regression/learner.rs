@@ -55,7 +55,7 @@ pub(super) fn load<T: Real>(file: &SnapshotFile) -> Result<Regression<T>> {
 
 pub(super) fn ask<T: Real, V>(
     model: &Regression<T>,
-    question: impl FnOnce(PosteriorView<'_, T>) -> microbayes::Result<V>,
+    question: impl FnOnce(&PosteriorView<'_, T>) -> microbayes::Result<V>,
 ) -> microbayes::Result<V> {
     either!(model, model => model.ask_posterior(question))
 }

@@ -230,7 +230,7 @@ pub trait HasPosterior<T: Real> {
     /// Those of the question, and of [`Regression::posterior`].
     fn ask_posterior<V>(
         &self,
-        question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>,
+        question: impl FnOnce(&PosteriorView<'_, T>) -> Result<V>,
     ) -> Result<V>;
 }
 
@@ -273,7 +273,7 @@ pub struct PosteriorDraw<T: Real, const D: usize> {
 impl<T: Real, const D: usize, S: HasPosterior<T>> Posterior<'_, T, D, S> {
     /// Asks something of this posterior in its form for any size, whose methods fill buffers of
     /// yours. That saves stack.
-    pub fn ask<V>(&self, question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>) -> Result<V> {
+    pub fn ask<V>(&self, question: impl FnOnce(&PosteriorView<'_, T>) -> Result<V>) -> Result<V> {
         self.0.ask_posterior(question)
     }
 

@@ -210,9 +210,10 @@ macro_rules! screened {
         {
             fn ask_posterior<V>(
                 &self,
-                question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>,
+                question: impl FnOnce(&PosteriorView<'_, T>) -> Result<V>,
             ) -> Result<V> {
-                self.ask(|config, state| question(config.posterior(state)?))
+                // In place, since moving it out of the result would copy it.
+                self.ask(|config, state| question(config.posterior(state).as_ref().map_err(|&error| error)?))
             }
         }
 
@@ -222,11 +223,11 @@ macro_rules! screened {
         {
             fn ask_posterior<V>(
                 &self,
-                question: impl FnOnce(PosteriorView<'_, T>) -> Result<V>,
+                question: impl FnOnce(&PosteriorView<'_, T>) -> Result<V>,
             ) -> Result<V> {
                 self.ask(|config, state| {
                     let (state, spread) = state.parts(&config.exact);
-                    question(config.exact.posterior(state)?.under(&spread(0)))
+                    question(&config.exact.posterior(state)?.under(&spread(0)))
                 })
             }
         }
