@@ -35,6 +35,29 @@ fn a_level_between_two_steps_is_covered() {
 }
 
 #[test]
+fn a_gain_that_spans_few_steps_is_covered() {
+    let mut report = Report::default();
+    for (steps, sd) in [(1.0, 0.1), (3.0, 0.05), (3.0, 0.2), (10.0, 0.1), (30.0, 0.1)] {
+        let results = runs(200, |rng| {
+            let mut line = Robust::new(
+                Regression::<f32, 2>::new(Prior::flat(regression::Noise::Unknown)).unwrap(),
+            );
+            let (offset, gain) = (20.0 + uniform(rng), steps * (0.75 + 0.5 * uniform(rng)));
+            for row in 0..2000 {
+                // Up and down between 0 and 1, so that each rounding error comes again.
+                let x = (f64::from(row % 400) / 200.0 - 1.0).abs();
+                let reading = (offset + gain * x + sd * normal(rng)).round();
+                _ = line.observe(&[1.0, x as f32], reading as f32);
+            }
+            Miss::of(line.posterior().unwrap().coefficient(1), gain)
+        });
+        let tally = Tally::of(results.into_iter());
+        report.line(tally.covers(0.9), format!("{steps} steps, with {sd} of noise: {tally}"));
+    }
+    report.finish();
+}
+
+#[test]
 fn a_sensor_that_has_never_moved_gives_no_error_bar() {
     let mut line =
         Robust::new(Regression::<f32, 2>::new(Prior::flat(regression::Noise::Unknown)).unwrap());

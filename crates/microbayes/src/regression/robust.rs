@@ -51,6 +51,18 @@ impl<T: Real> View<'_, T> {
         Innovation { reading, error, leverage, drifts: false }
     }
 
+    /// Σ δz² over the features after the first, per reading. An idle pivot counts as it was learned.
+    #[inline(never)]
+    fn explained_by_slopes(&self) -> T {
+        let rows = givens::rows(self.factor, self.config.features()).zip(self.excitations).skip(1);
+        let squares = rows.fold(T::ZERO, |sum, ((pivot, entries), excitation)| {
+            givens::stay_rolled();
+            let z = entries.last().map_or(T::ZERO, |z| z.value());
+            sum + pivot.value().greater(excitation.peak) * z * z
+        });
+        squares / self.tally.readings.value().greater(T::ONE)
+    }
+
     /// The leverage along the pivots that readings have at least doubled. A feature that moves for the
     /// first time has no spread to be far from, so the value at which it has rested stands for one.
     #[cold]
@@ -145,6 +157,10 @@ macro_rules! screened {
                 let NoiseLevel { variance, dof } = view.tally.noise_level(view.factor, T::ONE);
                 let variance = if dof > T::ZERO { variance } else { T::ZERO };
                 robust::NoiseLevel { variance, dof, events: T::INFINITY }
+            }
+
+            fn explained(&self, state: &State<T, $room>) -> T {
+                self.view_of(state).explained_by_slopes()
             }
 
             #[inline(always)]

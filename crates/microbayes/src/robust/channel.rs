@@ -84,7 +84,7 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
     #[inline(never)]
     pub(super) fn spread(
         &self,
-        model: NoiseLevel<T>,
+        (model, explained): (NoiseLevel<T>, impl FnOnce() -> T),
         features: usize,
         learned: T,
         rate: T,
@@ -110,8 +110,14 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
             variance = variance.greater(self.screen.variance);
             dof = if variance > steps.last_places() { dof } else { T::ZERO };
         }
-        let rounding_share = if rounding > T::ZERO { rounding / variance } else { T::ZERO };
-        let mut common = readings * (rounding_share + self.spells.variance());
+        let (mut common, mut on_slopes) = (readings * self.spells.variance(), T::ZERO);
+        if rounding > T::ZERO {
+            let on_level = readings * (rounding / variance);
+            // Rounding is a sawtooth in the true value. The more of its teeth the readings span, the
+            // less it can tilt a line.
+            (common, on_slopes) =
+                (common + on_level, on_level * rounding / (rounding + explained()));
+        }
 
         let mut spread = NoiseSpread {
             variance,
@@ -138,7 +144,7 @@ impl<T: Real, E: Screened<Scalar = T>> Channel<E> {
                 }
                 *factor = doubt * variance_factor(ratio, belief, learned, readings);
             }
-            *factor += core::mem::take(&mut common);
+            *factor += core::mem::replace(&mut common, on_slopes);
         }
         spread
     }

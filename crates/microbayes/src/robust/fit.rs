@@ -142,6 +142,7 @@ impl<T: Real, E: Screened<Scalar = T>> Fit<E> {
         let unused = Channel::ZERO;
         let channel = self.channels.as_ref().get(entry).unwrap_or(&unused);
         let (noise, rate) = (config.noise(&self.inner, entry), config.rate(&self.inner));
-        channel.spread(noise, config.features(), T::from_u64(self.learned), rate)
+        let explained = || config.explained(&self.inner);
+        channel.spread((noise, explained), config.features(), T::from_u64(self.learned), rate)
     }
 }

@@ -53,6 +53,11 @@ pub trait Screened:
     /// What the model takes the noise of an entry to be.
     fn noise(&self, state: &Self::State, entry: usize) -> NoiseLevel<Self::Scalar>;
 
+    /// The variance of the readings that the features after the first explain.
+    fn explained(&self, _state: &Self::State) -> Self::Scalar {
+        Self::Scalar::ZERO
+    }
+
     /// Compares an entry with its prediction, and fills in each feature's direction. It checks nothing.
     fn innovation(
         &self,
