@@ -60,11 +60,6 @@ pub(crate) fn load<F: Parameters>(file: &SnapshotFile) -> Result<conjugate::Mode
     file.check(Model::open(file)?.settled().exact())
 }
 
-/// The posterior as a prior. A robust model's is as wide as it says.
-pub(super) fn next_prior<F: Parameters>(model: &Model<F>) -> microbayes::Result<F> {
-    either!(model, model => model.next_prior())
-}
-
 pub(super) struct ConjugateModel<F: Parameters> {
     pub(super) model: Model<F>,
     pub(super) notes: Notes,
@@ -101,7 +96,7 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
     fn describe(&self) -> Description {
         let (model, Conjugate { prior, forgetting }) = (self.model.settled(), self.model.config());
         let column = self.notes.columns.as_ref().map(|columns| columns.name.clone());
-        let learned_sd = || next_prior(&model).ok()?.guessed_noise_sd();
+        let learned_sd = || model.next_prior().ok()?.guessed_noise_sd();
         let noise_sd = prior.known_noise_sd().or_else(learned_sd).map(Real::to_f64);
         let (general, estimates) =
             (model.describe(), estimates(prior, &*model, &self.notes.labels.names));
@@ -180,7 +175,7 @@ impl<F: Parameters> Estimator for ConjugateModel<F> {
             "Each parameter's name, posterior mean and sd.",
             &format!("const PARAMETERS: [(&str, {float}, {float}); {count}] = [\n{rows}]"),
         );
-        match next_prior(&self.model.settled()) {
+        match self.model.settled().next_prior() {
             Ok(prior) => vec![
                 "#[allow(clippy::wildcard_imports)]\nuse microbayes::conjugate::*;\n".to_owned(),
                 parameters,

@@ -15,10 +15,11 @@ use microbayes::{Forgetting, Real};
 use microbayes_math::packed::MAX_SIZE;
 
 use self::labels::Labels;
-use self::learner::{ConjugateModel, next_prior};
+use self::learner::ConjugateModel;
 pub(crate) use self::learner::{Notes, load};
 pub(crate) use self::options::Columns;
 pub use self::options::{Kind, Options};
+use self::parameters::Belief;
 pub(crate) use self::parameters::{Parameters, Segment, estimates, rust_prior};
 pub(crate) use self::readings::{Readings, firmware_source};
 pub(crate) use self::weak_prior::Guess;
@@ -164,7 +165,7 @@ impl Options {
                 model
             }
             Start::Prior(file) => start(with_float!(file.precision(), Own => {
-                file.check(next_prior(&Model::<F::In<Own>>::open(file)?.settled()))?.cast()
+                file.check(Model::<F::In<Own>>::open(file)?.settled().next_prior())?.cast()
             }))?,
             Start::Fresh => {
                 let mut model = start(guess.prior(first, messages)?)?;

@@ -17,6 +17,9 @@ pub(crate) trait Belief<F: Family> {
 
     fn predictive(&self) -> Result<F::Predictive>;
 
+    /// The posterior as a prior. A robust model's is as wide as it says.
+    fn next_prior(&self) -> Result<F>;
+
     /// The posterior that [`predictive`](Self::predictive) follows from, for another exposure.
     fn posterior_to_predict_by(&self) -> Result<F::Posterior> {
         self.posterior()
@@ -30,6 +33,10 @@ impl<F: Watched> Belief<F> for Form<Conjugate<F>> {
 
     fn predictive(&self) -> Result<F::Predictive> {
         either!(self, model => model.predictive())
+    }
+
+    fn next_prior(&self) -> Result<F> {
+        either!(self, model => model.next_prior())
     }
 
     fn posterior_to_predict_by(&self) -> Result<F::Posterior> {
@@ -50,6 +57,10 @@ impl<F: Family> Belief<F> for Segment<'_, F> {
 
     fn predictive(&self) -> Result<F::Predictive> {
         self.0.predictive(&self.1)
+    }
+
+    fn next_prior(&self) -> Result<F> {
+        self.0.next_prior(&self.1)
     }
 }
 

@@ -392,9 +392,11 @@ impl<T: Real> Readings for Categories<T> {
     }
 
     fn innovation(belief: &impl Belief<Self>, category: usize) -> Option<Innovation> {
-        let predictive = belief.predictive().ok()?;
-        let (earlier, rest) = predictive.probabilities().split_at(category);
-        let (below, own) = (earlier.iter().map(|p| p.to_f64()).sum::<f64>(), rest[0].to_f64());
+        // The predictive would have a probability for each of the categories that there is room for.
+        let posterior = belief.next_prior().ok()?;
+        let shapes = || posterior.shapes().map(T::to_f64);
+        let (earlier, all): (f64, f64) = (shapes().take(category).sum(), shapes().sum());
+        let (below, own) = (earlier / all, shapes().nth(category)? / all);
         let [below, at_most] = [below, below + own].map(|probability| probability.min(1.0));
         let law = Law::Evaluated { below, at_most, ln_density: own.ln() };
         Some(Innovation { error: f64::NAN, scale: f64::NAN, law })

@@ -253,10 +253,11 @@ impl<T: Real, const K: usize> Watched for CategoricalPrior<T, K> {
     }
 
     fn learn(model: &Conjugate<Self>, memory: &mut Memory<Self>, row: &RowOf<Self>) -> Result<()> {
-        let counts = row.entries.map(whole);
-        match counts.iter().position(|&count| count == 1) {
+        match row.entries.iter().position(|&count| count == T::ONE) {
             Some(category) if row.features == [T::ONE] => model.update(memory, &(), category),
-            _ => model.update(memory, &(), first(&counts, model.prior.categories())),
+            _ => {
+                model.update(memory, &(), first(&row.entries.map(whole), model.prior.categories()))
+            }
         }
     }
 
