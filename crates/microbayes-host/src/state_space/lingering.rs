@@ -9,10 +9,13 @@ use microbayes::state_space::{AnyPart, Correlated, Parts};
 use super::filter::Model;
 use super::problem::{Problem, Record, Solution};
 
-/// The time constants that are tried, in rows. Swings that are as slow as the last count as movement.
-const TIME_CONSTANTS: [f64; 6] = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0];
-/// The others are tried only if this one gains a nat, which spares most logs the search.
-const FIRST_TRIED: f64 = 4.0;
+/// The time constants that are tried, in rows.
+const TIME_CONSTANTS: [f64; 14] =
+    [1.0, 1.5, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 16.0, 24.0, 32.0, 48.0, 64.0, 96.0];
+/// Swings that last longer than this many rows count as movement, unless the sensor holds its values.
+const LONGEST: f64 = 16.0;
+/// A value that stays for more rows than this is a set point, and not a sensor's hold.
+const LONGEST_HOLD: f64 = 32.0;
 /// The least gain in log likelihood. It is the 5% point of a test of two more parameters.
 const LEAST_GAIN: f64 = 3.0;
 /// The search takes this many rows at most.
@@ -21,15 +24,26 @@ const MOST_ROWS: usize = 4096;
 /// The time constant of the noise and the solution with it, if the rows that are `kept` call for one.
 pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> {
     let records = first_kept(problem.records, kept);
-    let (step, sample) =
-        (usual_step(&records)?, Problem { records: &records, is_exact: true, ..*problem });
+    let (step, longest) = (usual_step(&records)?, longest(&records));
+    let sample = Problem { records: &records, is_exact: true, ..*problem };
     let plain = sample.solve().ok()?.ln_likelihood;
     let gain = |rows: f64| Some(solve_with(&sample, rows * step)?.ln_likelihood - plain);
-    gain(FIRST_TRIED).filter(|&gain| gain > 1.0)?;
-    let gains = TIME_CONSTANTS.into_iter().filter_map(|rows| Some((rows, gain(rows)?)));
-    let (rows, most) = gains.max_by(|a, b| a.1.total_cmp(&b.1))?;
-    let is_noise = most > LEAST_GAIN && Some(&rows) != TIME_CONSTANTS.last();
-    is_noise.then(|| Some((rows * step, solve_with(problem, rows * step)?)))?
+    // One try spares most logs the search.
+    gain(longest / 4.0).filter(|&gain| gain > LEAST_GAIN / 3.0)?;
+    // The first that is too long is tried too, since it wins if the swings are slower still.
+    let tried = &TIME_CONSTANTS[..=TIME_CONSTANTS.partition_point(|&rows| rows <= longest)];
+    let gains = tried.iter().filter_map(|&rows| Some((rows, gain(rows)?)));
+    let (rows, _) = gains
+        .max_by(|a, b| a.1.total_cmp(&b.1))
+        .filter(|&(rows, gain)| rows <= longest && gain > LEAST_GAIN)?;
+    Some((rows * step, solve_with(problem, rows * step)?))
+}
+
+/// The longest time constant that counts as noise, in rows. A held error fits one of up to twice its hold.
+fn longest(records: &[Record]) -> f64 {
+    let values = records.chunk_by(|a, b| a.reading == b.reading).count();
+    let hold = records.len() as f64 / values as f64;
+    if hold <= LONGEST_HOLD { LONGEST.max(2.0 * hold) } else { LONGEST }
 }
 
 fn solve_with(problem: &Problem, time_constant: f64) -> Option<Solution> {
