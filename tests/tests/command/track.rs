@@ -276,9 +276,15 @@ fn filtered_noise_is_told_from_movement() {
 }
 
 #[test]
-fn white_noise_and_slow_swings_get_no_time_constant() {
+fn white_noise_and_slow_or_smooth_swings_get_no_time_constant() {
     for (seed, time_constant) in [(1, 0.01), (2, 200.0)] {
         let report = desk(&filtered(seed, 4000, time_constant)).json("track moving.csv --column v");
         assert!(report["time_constant"].is_null(), "{time_constant}: {report}");
     }
+    // A day of 24 rows, with two peaks. Its swings die away as quickly as a filter's noise does.
+    let mut rows = filtered(3, 4000, 0.01);
+    for [hour, _, reading, _] in &mut rows {
+        *reading += 10.0 * (*hour * std::f64::consts::TAU / 12.0).sin();
+    }
+    assert!(desk(&rows).json("track moving.csv --column v")["time_constant"].is_null());
 }

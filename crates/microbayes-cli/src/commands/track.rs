@@ -32,7 +32,7 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u8).range(1..))]
     harmonics: Option<u8>,
     /// The time constant of the sensor's filter, in rows or in the unit of --time. Noise that lingers
-    /// so long is not taken for movement. 0 is none [default: found, if up to 16 rows]
+    /// so long is not taken for movement. 0 is none [default: found from the log, if short]
     #[arg(long, value_name = "T", value_parser = parse::not_negative, help_heading = MODEL)]
     time_constant: Option<Literal>,
     /// Take the noise's sd as known, rather than learn it

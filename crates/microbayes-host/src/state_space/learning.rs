@@ -115,7 +115,7 @@ pub(super) fn learn(
     }
     if is_noiseless && design.time_constant().is_none() {
         let cure = match design.regression() {
-            None => "give the --time-constant of its filter or its hold",
+            None => "give the --time-constant of its hold, or log more slowly than it filters",
             Some(_) => "give that as --noise-sd",
         };
         let doubt = "the log shows next to no noise, so every change counts as real, and the error \

@@ -5,6 +5,7 @@
 //! error bar leaves the noise out.
 
 use microbayes::state_space::{AnyPart, Correlated, Parts};
+use microbayes_math::packed::dot;
 
 use super::filter::Model;
 use super::problem::{Problem, Record, Solution};
@@ -24,6 +25,9 @@ const MOST_ROWS: usize = 4096;
 /// The time constant of the noise and the solution with it, if the rows that are `kept` call for one.
 pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> {
     let records = first_kept(problem.records, kept);
+    if is_smooth(&records) {
+        return None;
+    }
     let (step, longest) = (usual_step(&records)?, longest(&records));
     let sample = Problem { records: &records, is_exact: true, ..*problem };
     let plain = sample.solve().ok()?.ln_likelihood;
@@ -37,6 +41,18 @@ pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> 
         .max_by(|a, b| a.1.total_cmp(&b.1))
         .filter(|&(rows, gain)| rows <= longest && gain > LEAST_GAIN)?;
     Some((rows * step, solve_with(problem, rows * step)?))
+}
+
+/// Whether a step tends to go the way of the last, as a value that really swings does. Noise that has been
+/// through one low-pass stage, a moving mean or a hold never does.
+fn is_smooth(records: &[Record]) -> bool {
+    let mut steps: Vec<f64> = records.windows(2).map(|it| it[1].reading - it[0].reading).collect();
+    let count = steps.len() as f64;
+    let mean = steps.iter().sum::<f64>() / count;
+    steps.iter_mut().for_each(|step| *step -= mean);
+    let products: f64 = steps.windows(2).map(|pair| pair[0] * pair[1]).sum();
+    // The correlation is then over three standard errors.
+    products * count.sqrt() > 3.0 * dot(&steps, &steps)
 }
 
 /// The longest time constant that counts as noise, in rows. A held error fits one of up to twice its hold.
