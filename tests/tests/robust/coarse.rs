@@ -51,7 +51,7 @@ fn a_gain_that_spans_few_steps_is_covered() {
             }
             Miss::of(line.posterior().unwrap().coefficient(1), gain)
         });
-        let tally = Tally::of(results.into_iter());
+        let tally = Tally::of(results);
         report.line(tally.covers(0.9), format!("{steps} steps, with {sd} of noise: {tally}"));
     }
     report.finish();

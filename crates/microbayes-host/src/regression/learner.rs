@@ -175,6 +175,10 @@ impl<T: Real> Estimator for Regressor<T> {
         let tuned = notes.tuned.filter(|_| is_whole);
         let noise_sd = match config.noise {
             Noise::Known { sd } => Some(sd),
+            #[expect(
+                clippy::redundant_closure_for_method_calls,
+                reason = "as a path, it takes only one lifetime"
+            )]
             _ => ask(&model, |posterior| posterior.noise_sd()).ok(),
         };
         let noise_sd = tuned.map(|tuned| tuned.noise_sd).or(noise_sd.map(T::to_f64));

@@ -46,10 +46,10 @@ pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> 
 /// Whether a step tends to go the way of the last, as a value that really swings does. Noise that has been
 /// through one low-pass stage, a moving mean or a hold never does.
 fn is_smooth(records: &[Record]) -> bool {
-    let mut steps: Vec<f64> = records.windows(2).map(|it| it[1].reading - it[0].reading).collect();
+    let steps = records.windows(2).map(|pair| pair[1].reading - pair[0].reading);
     let count = steps.len() as f64;
-    let mean = steps.iter().sum::<f64>() / count;
-    steps.iter_mut().for_each(|step| *step -= mean);
+    let mean = steps.clone().sum::<f64>() / count;
+    let steps: Vec<f64> = steps.map(|step| step - mean).collect();
     let products: f64 = steps.windows(2).map(|pair| pair[0] * pair[1]).sum();
     // The correlation is then over three standard errors.
     products * count.sqrt() > 3.0 * dot(&steps, &steps)

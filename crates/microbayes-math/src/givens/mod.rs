@@ -24,7 +24,7 @@
 //!     givens::sweep::<f64, 2>(&mut factor, &mut [1.0, x], y, 1.0, |_, _, _| true);
 //! }
 //! let mut line = [0.0; 2];
-//! givens::coefficients(&factor, 0.0, &mut line);
+//! givens::coefficients::<_, 2>(&factor, 0.0, &mut line);
 //! assert_eq!(line, [1.0, 2.0]);
 //! ```
 

@@ -3,7 +3,6 @@
 use super::loops::{for_each_entry, for_each_row, stay_rolled};
 use super::{Pair, rows, rows_mut};
 use crate::Real;
-use crate::packed::MAX_SIZE;
 
 /// What [`sweep`](super::sweep) finds, with nothing learned: replaces the features x by u = U⁻ᵀx,
 /// and gives the reading less its prediction. The row's leverage is then Σ uᵢ²/δᵢ. `N` is as there.
@@ -55,10 +54,16 @@ pub fn back_substitute<T: Real>(factor: &[Pair<T>], vector: &mut [T]) {
 /// On a large offset, the rounding of one coefficient would be the largest error in a fitted value.
 /// So the earlier coefficients make up for it, wherever it is under 1% of that coefficient's sd at
 /// this `noise_variance`. A variance of zero gives each coefficient as closely as it can be held.
+///
+/// There must be `ROOM` for all the coefficients.
 #[inline(never)]
-pub fn coefficients<T: Real>(factor: &[Pair<T>], noise_variance: T, solution: &mut [T]) {
+pub fn coefficients<T: Real, const ROOM: usize>(
+    factor: &[Pair<T>],
+    noise_variance: T,
+    solution: &mut [T],
+) {
     let harmless = noise_variance * T::of(1e-4);
-    let mut rounded_off = [T::ZERO; MAX_SIZE];
+    let mut rounded_off = [T::ZERO; ROOM];
     for (index, (pivot, entries)) in (0..solution.len()).rev().zip(rows_backward(factor)) {
         let (Some([theta, later @ ..]), Some([rest, later_rests @ ..]), Some(&(mut sum))) =
             (solution.get_mut(index..), rounded_off.get_mut(index..), entries.last())

@@ -252,7 +252,7 @@ impl<T, const D: usize, S> Copy for Posterior<'_, T, D, S> {}
 impl<T: Real, const D: usize, S: HasPosterior<T>> Joint<T, D> for Posterior<'_, T, D, S> {
     fn centre(&self) -> Result<[T; D]> {
         let mut mean = [T::ZERO; D];
-        self.0.ask_posterior(|posterior| posterior.mean(&mut mean)).map(|()| mean)
+        self.0.ask_posterior(|posterior| posterior.mean_in::<D>(&mut mean)).map(|()| mean)
     }
 
     fn combination(&self, weights: &[T; D]) -> Result<StudentT<T>> {
@@ -314,6 +314,10 @@ impl<T: Real, const D: usize, S: HasPosterior<T>> Posterior<'_, T, D, S> {
 
     /// The noise's standard deviation: as given, or the root of the residuals' mean square.
     pub fn noise_sd(&self) -> Result<T> {
+        #[expect(
+            clippy::redundant_closure_for_method_calls,
+            reason = "as a path, it takes only one lifetime"
+        )]
         self.ask(|posterior| posterior.noise_sd())
     }
 

@@ -1,6 +1,7 @@
 //! Reading the posterior, for any number of features.
 
 use microbayes_math::givens::{self, ANY};
+use microbayes_math::packed::MAX_SIZE;
 use microbayes_math::packed::triangle_len;
 use microbayes_math::variate;
 use rand_core::Rng;
@@ -65,12 +66,17 @@ impl<'a, T: Real> PosteriorView<'a, T> {
     }
 
     /// Fills `mean` with the coefficients' posterior mean, which is also their mode.
-    #[inline(never)]
     pub fn mean(&self, mean: &mut [T]) -> Result<()> {
+        self.mean_in::<MAX_SIZE>(mean)
+    }
+
+    /// The same, with room for this many features.
+    #[inline(never)]
+    pub(super) fn mean_in<const ROOM: usize>(&self, mean: &mut [T]) -> Result<()> {
         self.view.config.check_length(mean)?;
         let noise = self.view.tally.noise_level(self.view.factor, T::ONE);
         let variance = if noise.dof > T::ZERO { noise.variance } else { T::ZERO };
-        givens::coefficients(self.view.factor, variance, mean);
+        givens::coefficients::<T, ROOM>(self.view.factor, variance, mean);
         require_representable(mean)
     }
 

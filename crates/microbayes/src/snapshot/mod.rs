@@ -7,8 +7,8 @@
 //! a CRC. The state starts with what is statistically meant, whose fields never change. Whatever
 //! else the algorithm keeps follows in a [`Working`] part, which another release may skip.
 //!
-//! `docs/snapshots.md` gives the bytes. The `serde` feature sends the same fields through any serde
-//! format, and refuses the same impossible values.
+//! `docs/snapshot-format.md` gives the bytes. The `serde` feature sends the same fields through any
+//! serde format, and refuses the same impossible values.
 
 mod error;
 mod fields;

@@ -57,7 +57,7 @@ where
         add_penalty::<T, D>(&mut factor, i, T::ZERO, damping * scale.squared());
     }
     let mut change = [T::ZERO; D];
-    givens::coefficients(factor.as_ref(), T::ZERO, &mut change);
+    givens::coefficients::<T, D>(factor.as_ref(), T::ZERO, &mut change);
     change.reverse();
     let scaled: [T; D] = array::from_fn(|i| scales[i] * change[i]);
     let squared_length = dot(&scaled, &scaled);
