@@ -122,13 +122,14 @@ fn run_tests(chip: Chip, bundle: &Path, reference: &Reference) -> Result<Option<
     chip.board.is_arm().then(|| Ok(programs.run("instructions")?.trim().parse()?)).transpose()
 }
 
-/// A softfp library may take a tenth more instructions than its chip's hard-float one. With no FPU
-/// it would take some twenty times as many.
+/// With no FPU, a softfp library would take over twenty times the instructions of its chip's hard-float
+/// one. It may take a third more: for a named Cortex-M4 or M33 the compiler splits each
+/// multiply-accumulate in two, which takes fewer cycles.
 fn require_use_of_the_fpu(counts: &[(&str, u32)]) -> Result<()> {
     for &(name, soft) in counts.iter().filter(|(name, _)| name.ends_with("softfp")) {
         let twin = name.replace("softfp", "hard");
         let &(_, hard) = counts.iter().find(|(name, _)| *name == twin).context(twin)?;
-        ensure!(10 * soft <= 11 * hard, "{name} takes {soft} instructions, against {hard}");
+        ensure!(3 * soft <= 4 * hard, "{name} takes {soft} instructions, against {hard}");
     }
     Ok(())
 }
