@@ -9,10 +9,6 @@ use crate::{
     Column, Error, Layout, MAX_COLUMNS, MAX_LINE_BYTES, Options, Result, Separator, Source,
 };
 
-/// The least capacity of a buffer. One that only just holds a line can share a cache line with
-/// another thread's data, which makes reading ahead a third slower.
-const ROOM: usize = 4096;
-
 /// What [`Records::advance`] came to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Entry {
@@ -62,8 +58,7 @@ impl Records {
             .build();
         // After a first, empty line it no longer looks for a byte-order mark.
         splitter.read_record(b"\n", &mut [0], &mut [0]);
-        let [raw_line, text, bytes] = [(); 3].map(|()| Vec::with_capacity(ROOM));
-        let (labels, bounds) = (Vec::new(), Vec::with_capacity(ROOM));
+        let (labels, raw_line, text, bytes, bounds) = Default::default();
         Self {
             lines,
             separator,

@@ -21,6 +21,8 @@ type Read<R> = fn(&mut R, &mut Row) -> Result<bool>;
 ///
 /// The first call to read a row settles whether rows that lack their reading are given. Counts and
 /// notes may cover rows that are yet to be given.
+// It is written at each row, so it must share no cache line with what the other thread writes.
+#[repr(align(128))]
 pub(super) struct ReadAhead<R> {
     rows: Arc<Mutex<R>>,
     source: String,
@@ -41,6 +43,7 @@ struct Batch {
     end: Option<Result<()>>,
 }
 
+#[derive(Clone)]
 struct Place {
     line: u64,
     index: u64,
@@ -68,6 +71,15 @@ impl Batch {
         }
     }
 
+    /// Copies the rows of `full` in one burst. This memory was last in the other core's cache, so filling
+    /// it row by row would wait for each of its lines in turn.
+    fn take_from(&mut self, full: &mut Self) {
+        self.places.clone_from(&full.places);
+        self.cells.clone_from(&full.cells);
+        self.labels.clone_from(&full.labels);
+        (self.width, self.end) = (full.width, full.end.take());
+    }
+
     #[inline]
     fn unpack(&self, number: usize, row: &mut Row) {
         let Place { line, index, label } = &self.places[number];
@@ -88,9 +100,11 @@ impl Reader {
     fn start<R: Send + 'static>(rows: Arc<Mutex<R>>, read: Read<R>) -> Result<Self> {
         let ((used, to_fill), (done, filled)) = (channel(), channel());
         let thread = std::thread::Builder::new().spawn(move || {
+            let mut own = Batch::default();
             for mut batch in std::iter::repeat_with(Batch::default).take(BATCHES - 1).chain(to_fill)
             {
-                batch.fill(&mut *locked(&rows), read);
+                own.fill(&mut *locked(&rows), read);
+                batch.take_from(&mut own);
                 let is_last = batch.end.is_some();
                 if done.send(batch).is_err() || is_last {
                     break;
