@@ -178,7 +178,7 @@ pub(super) fn state_names<T: Real>(parts: &[AnyPart<T>]) -> Vec<String> {
             AnyPart::Cycle(_) => {
                 names.extend([format!("cycle{nth}"), format!("cycle{nth}{AHEAD}")]);
             }
-            AnyPart::Correlated(_) => names.push(format!("correlated{number}")),
+            AnyPart::Correlated(_) => names.push(format!("{CORRELATED}{number}")),
             AnyPart::Coefficient(_) => names.push(format!("coefficient{nth}")),
             AnyPart::Own { .. } => {
                 names.extend((names.len()..).take(part.states()).map(|i| format!("state{i}")));
@@ -188,6 +188,8 @@ pub(super) fn state_names<T: Real>(parts: &[AnyPart<T>]) -> Vec<String> {
     names
 }
 
+/// Starts the name of the state of correlated noise.
+pub(super) const CORRELATED: &str = "correlated";
 /// Ends the name of a cycle's second state, which is its value a quarter of a period on.
 const AHEAD: &str = "_ahead";
 

@@ -205,9 +205,11 @@ impl<T: Real> Estimator for Tracker<T> {
             Some(Design { time: None, .. }) => "one row",
             _ => "one unit of time",
         };
-        let in_words = drifts
-            .iter()
-            .map(|(name, sd)| format!("\n  {}: {}", printable(name), significant(*sd, 3)));
+        let in_words = drifts.iter().map(|(name, sd)| {
+            let is_noise = !is_regression && name.starts_with(design::CORRELATED);
+            let meaning = if is_noise { ", which is that noise's whole sd" } else { "" };
+            format!("\n  {}: {}{meaning}", printable(name), significant(*sd, 3))
+        });
         let remark =
             format!("Drift, as the sd of the change over {unit}:{}", in_words.collect::<String>());
         Description {
