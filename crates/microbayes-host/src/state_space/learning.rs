@@ -8,7 +8,7 @@ use microbayes_math::packed::MAX_SIZE;
 
 use super::design::{self, Design, Terms};
 use super::filter::{Filter, Model};
-use super::problem::{Problem, Record, Solution};
+use super::problem::{Problem, Record, Solution, median};
 use super::{Drifts, lingering};
 use crate::form::either;
 use crate::input::Table;
@@ -55,11 +55,8 @@ fn first_records(
 
 /// Each feature's median.
 fn centres(records: &[Record]) -> Vec<f64> {
-    let median = |feature: usize| {
-        let mut values: Vec<f64> = records.iter().map(|record| record.features[feature]).collect();
-        *values.select_nth_unstable_by(records.len() / 2, f64::total_cmp).1
-    };
-    (0..records[0].features.len()).map(median).collect()
+    let centre = |feature: usize| median(records.iter().map(|record| record.features[feature]));
+    (0..records[0].features.len()).filter_map(centre).collect()
 }
 
 /// The model with the drifts and the noise that are given, and the most likely of those that are not.

@@ -5,10 +5,10 @@
 //! error bar leaves the noise out.
 
 use microbayes::state_space::{AnyPart, Correlated, Parts};
-use microbayes_math::packed::dot;
+use microbayes_diagnostics::autocorrelation;
 
 use super::filter::Model;
-use super::problem::{Problem, Record, Solution};
+use super::problem::{Problem, Record, Solution, median};
 
 /// The time constants that are tried, in rows.
 const TIME_CONSTANTS: [f64; 14] =
@@ -28,7 +28,8 @@ pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> 
     if is_smooth(&records) {
         return None;
     }
-    let (step, longest) = (usual_step(&records)?, longest(&records));
+    let step = median(records.iter().map(|record| record.elapsed).filter(|&time| time > 0.0))?;
+    let longest = longest(&records);
     let sample = Problem { records: &records, is_exact: true, ..*problem };
     let plain = sample.solve().ok()?.ln_likelihood;
     let gain = |rows: f64| Some(solve_with(&sample, rows * step)?.ln_likelihood - plain);
@@ -46,13 +47,9 @@ pub(super) fn find(problem: &Problem, kept: &[bool]) -> Option<(f64, Solution)> 
 /// Whether a step tends to go the way of the last, as a value that really swings does. Noise that has been
 /// through one low-pass stage, a moving mean or a hold never does.
 fn is_smooth(records: &[Record]) -> bool {
-    let steps = records.windows(2).map(|pair| pair[1].reading - pair[0].reading);
-    let count = steps.len() as f64;
-    let mean = steps.clone().sum::<f64>() / count;
-    let steps: Vec<f64> = steps.map(|step| step - mean).collect();
-    let products: f64 = steps.windows(2).map(|pair| pair[0] * pair[1]).sum();
-    // The correlation is then over three standard errors.
-    products * count.sqrt() > 3.0 * dot(&steps, &steps)
+    let steps: Vec<f64> = records.windows(2).map(|it| it[1].reading - it[0].reading).collect();
+    let standard_error = (steps.len() as f64).sqrt().recip();
+    autocorrelation(&steps, 1).is_ok_and(|by_lag| by_lag[1] > 3.0 * standard_error)
 }
 
 /// The longest time constant that counts as noise, in rows. A held error fits one of up to twice its hold.
@@ -77,11 +74,4 @@ fn first_kept(records: &[Record], kept: &[bool]) -> Vec<Record> {
         is_kept.then(|| Record { elapsed: std::mem::take(&mut elapsed), ..record.clone() })
     });
     rows.take(MOST_ROWS).collect()
-}
-
-/// The median time between rows, where any passes.
-fn usual_step(records: &[Record]) -> Option<f64> {
-    let mut steps: Vec<f64> = records.iter().map(|it| it.elapsed).filter(|&it| it > 0.0).collect();
-    steps.sort_unstable_by(f64::total_cmp);
-    steps.get(steps.len() / 2).copied()
 }

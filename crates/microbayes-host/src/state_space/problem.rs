@@ -30,6 +30,13 @@ pub(super) struct Record {
     pub(super) reading: f64,
 }
 
+/// Of an even number of values, the upper of the two in the middle.
+pub(super) fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.collect();
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
 /// The most likely model.
 pub(super) struct Solution {
     pub(super) model: Model<f64>,

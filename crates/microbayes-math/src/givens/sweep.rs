@@ -133,7 +133,7 @@ mod tests {
             moment += w * y * x;
         }
         let mut found = [0.0; 3];
-        coefficients::<_, 32>(&fixed, 0.0, &mut found);
+        coefficients::<_, 3>(&fixed, 0.0, &mut found);
         assert!((Vector3::from(found) - gram.lu().solve(&moment).unwrap()).norm() < 1e-10);
     }
 

@@ -1,8 +1,7 @@
 //! Reading the posterior, for any number of features.
 
 use microbayes_math::givens::{self, ANY};
-use microbayes_math::packed::MAX_SIZE;
-use microbayes_math::packed::triangle_len;
+use microbayes_math::packed::{MAX_SIZE, triangle_len};
 use microbayes_math::variate;
 use rand_core::Rng;
 
