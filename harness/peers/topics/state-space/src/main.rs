@@ -1,4 +1,5 @@
-//! A likelihood pass, the smoother and a whole fit, beside statsmodels on the same model.
+//! A likelihood pass, the smoother and a whole fit, beside statsmodels on the same model; and an EM
+//! iteration beside pykalman.
 
 mod errors;
 #[path = "../../../chip/src/bin/kalman/peers.rs"]
@@ -7,12 +8,13 @@ mod peers;
 use anyhow::{Context, Result, ensure};
 use microbayes::state_space::{Coefficient, Cycle, Kalman, Model, Part, Trend};
 use microbayes::{Pcg32, Size, Supported};
-use microbayes_em::Em;
 use microbayes_em::state_space::Log;
+use microbayes_em::{Em, LatentModel};
 use microbayes_math::variate::normal;
 use peers_frame::{Run, Unit, workload};
 
 const SCRIPT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/statsmodels_peer.py");
+const PYKALMAN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/pykalman_peer.py");
 const ROWS: usize = 20_000;
 // The script has the same three.
 const DRIFT: f64 = 0.01;
@@ -23,6 +25,7 @@ fn main() -> Result<()> {
     passes::<2>()?;
     passes::<6>()?;
     passes::<13>()?;
+    workload("state-space/em/2", Unit::Nanoseconds, iteration)?;
     workload("state-space/fit/co2", Unit::Milliseconds, |run| {
         let cycles = [1.0, 2.0].map(|nth| Cycle::new(WEEKS_A_YEAR / nth, 1.0));
         let lines = include_str!("../../../../scenarios/data/co2.csv").lines().skip(1);
@@ -80,17 +83,38 @@ where
     Ok(log)
 }
 
+/// A reading and its features in each row.
+fn simulated(features: usize) -> Vec<Vec<f64>> {
+    let mut rng = Pcg32::new(1, 1);
+    (0..ROWS).map(|_| (0..=features).map(|_| normal(&mut rng)).collect()).collect()
+}
+
+fn agree(ours: f64, theirs: f64) -> Result<()> {
+    ensure!((ours - theirs).abs() < 1e-6 * ours.abs(), "ours is {ours}, and theirs {theirs}");
+    Ok(())
+}
+
+/// One step of plain EM, as pykalman takes, for two drifts and the noise.
+fn iteration(run: &Run) -> Result<()> {
+    let rows = simulated(2);
+    let mut log = log_of::<2>([Coefficient::new(DRIFT); 2], &rows)?;
+    log.is_accelerated = false;
+    let (noise, objective) = (log.given(), Em::default().objective);
+    let step = || log.m_step(&noise, &log.e_step(&noise)?, objective);
+    step()?;
+    run.ours(run.time("microbayes", step) / ROWS as f64);
+    let (file, [drift, noise_sd]) =
+        (run.share(&rows.concat())?, [DRIFT, NOISE_SD].map(|sd| sd.to_string()));
+    let answer = run.python(PYKALMAN, &[&file, "3", &drift, &noise_sd])?;
+    run.peer("pykalman", answer.number("seconds")? / ROWS as f64);
+    agree(log.smooth(&noise)?.mean(ROWS / 2)[0], answer.number("value")?)
+}
+
 fn passes<const D: usize>() -> Result<()>
 where
     Size<D>: Supported,
 {
-    let (mut rng, parts) = (Pcg32::new(1, 1), [Coefficient::new(DRIFT); D]);
-    let rows: Vec<Vec<f64>> =
-        (0..ROWS).map(|_| (0..=D).map(|_| normal(&mut rng)).collect()).collect();
-    let agree = |ours: f64, theirs: f64| {
-        ensure!((ours - theirs).abs() < 1e-6 * ours.abs(), "ours is {ours}, and theirs {theirs}");
-        Ok(())
-    };
+    let (rows, parts) = (simulated(D), [Coefficient::new(DRIFT); D]);
     workload(&format!("state-space/likelihood/{D}"), Unit::Nanoseconds, |run| {
         let pass = || {
             let mut filter = Kalman::<f64, D, _>::new(std::hint::black_box(parts), NOISE_SD)?;
